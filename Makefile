@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test test-quick lint format bench clean
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/aicr recipe --service eks --accelerator h100 --os ubuntu --intent training \
+		--output build/demo/recipe.yaml
+	$(BIN)/aicr query --recipe build/demo/recipe.yaml --summary
+	$(BIN)/aicr bundle --recipe build/demo/recipe.yaml --output build/demo/bundle \
+		--system-node-selector nodeGroup=system --accelerated-node-selector nodeGroup=gpu \
+		--workload-selector app=training --storage-class ebs-csi-default-sc
+	$(BIN)/aicr verify build/demo/bundle
+	@echo
+	@echo "Next: read build/demo/bundle/README.md, then run its deploy.sh against your cluster."
+	@echo "To try Helm on a local control plane first: $(BIN)/aicr sandbox"
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-quick: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 -m "not cluster"
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: $(INSTALLED)
+	$(BIN)/python benchmarks/startup.py $(if $(UPSTREAM),--upstream "$(UPSTREAM)")
+
+clean:
+	rm -rf .venv build

@@ -1,0 +1,1 @@
+"""A bundle on disk: writing it safely, and verifying it."""

@@ -1,0 +1,1 @@
+"""The registry, overlays, mixins and profiles that recipes are made from."""

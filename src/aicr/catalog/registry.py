@@ -1,0 +1,141 @@
+"""The component registry: what is known of each component, whatever the recipe."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from aicr.documents import scalars
+from aicr.documents.models import Model
+from aicr.documents.paths import parse_path
+from aicr.documents.tree import Tree, lookup
+
+Strings = tuple[str, ...]
+
+
+class HelmDefaults(Model, frozen=True):
+    default_repository: str = ""
+    default_chart: str = ""
+    default_version: str = ""
+    default_namespace: str = ""
+    default_digest: str = ""
+
+
+class KustomizeDefaults(Model, frozen=True):
+    default_source: str = ""
+    default_path: str = ""
+    default_tag: str = ""
+    default_namespace: str = ""
+
+
+class ManifestDefaults(Model, frozen=True):
+    default_namespace: str = ""
+
+
+class TierPaths(Model, frozen=True):
+    """Where a chart takes the placement of one tier of nodes."""
+
+    node_selector_paths: Strings = ()
+    toleration_paths: Strings = ()
+    taint_paths: Strings = ()
+    taint_str_paths: Strings = ()
+    require_node_selector: bool = False
+    require_node_selector_if_storage_class_set: bool = False
+
+
+class NodeScheduling(Model, frozen=True):
+    system: TierPaths = TierPaths()
+    accelerated: TierPaths = TierPaths()
+    node_count_paths: Strings = ()
+
+
+class WorkloadPaths(Model, frozen=True):
+    workload_selector_paths: Strings = ()
+
+
+class PodScheduling(Model, frozen=True):
+    workload: WorkloadPaths = WorkloadPaths()
+
+
+class BundleValidation(Model, frozen=True):
+    function: str
+    severity: Literal["info", "warning", "error"] = "warning"
+    conditions: dict[str, Strings] = {}
+    message: str = ""
+
+
+class HealthCheck(Model, frozen=True):
+    assert_file: str = ""
+
+
+class Upgrades(Model, frozen=True):
+    file: str = ""
+
+
+class InstallPolicy(Model, frozen=True):
+    wait: bool = True
+    timeout: str = "10m"
+    retries: Annotated[int, msgspec.Meta(ge=0)] = 5
+
+
+class NodeLabelRule(Model, frozen=True):
+    """Labels that a component sets once it runs. It never replaces a label that a node has."""
+
+    nodes: Literal["all", "gpu"]
+    labels: dict[str, str] = {}
+    # One more label, whose key and value are read from the component's values.
+    key_path: str = ""
+    value_path: str = ""
+    # The rule is off where the component's values hold false at this path.
+    unless_false: str = ""
+
+    def labels_for(self, values: Tree) -> dict[str, str]:
+        if self.unless_false and lookup(values, parse_path(self.unless_false)) is False:
+            return {}
+        labels = dict(self.labels)
+        if self.key_path and (key := lookup(values, parse_path(self.key_path))):
+            value = lookup(values, parse_path(self.value_path), "") if self.value_path else "true"
+            labels[str(key)] = scalars.spell(value)
+        return labels
+
+
+class RegistryEntry(Model, frozen=True):
+    name: str
+    display_name: str = ""
+    component_class: Literal["core", "ops"] = msgspec.field(default="core", name="class")
+    value_override_keys: Strings = ()
+    helm: HelmDefaults | None = None
+    kustomize: KustomizeDefaults | None = None
+    manifest: ManifestDefaults | None = None
+    manifest_files: Strings = ()
+    node_scheduling: NodeScheduling = NodeScheduling()
+    pod_scheduling: PodScheduling = PodScheduling()
+    storage_class_paths: Strings = ()
+    shared_storage_class_paths: Strings = ()
+    validations: tuple[BundleValidation, ...] = ()
+    health_check: HealthCheck = HealthCheck()
+    upgrades: Upgrades = Upgrades()
+    mixin_safe_override_paths: Strings = ()
+    required_values: Strings = ()
+    install_time_secret_paths: Strings = ()
+    gke_critical_priority: bool = False
+    has_self_ref_crds: bool = msgspec.field(default=False, name="hasSelfRefCRDs")
+    manifests_use_chart_crds: bool = msgspec.field(default=False, name="manifestsUseChartCRDs")
+    owns_crds: bool = msgspec.field(default=False, name="ownsCRDs")
+    owns_crds_exclude_subcharts: Strings = msgspec.field(
+        default=(), name="ownsCRDsExcludeSubcharts"
+    )
+    telemetry: Tree = {}
+    install: InstallPolicy = InstallPolicy()
+    provides_node_labels: tuple[NodeLabelRule, ...] = ()
+
+    @property
+    def default_namespace(self) -> str:
+        defaults = (self.helm, self.kustomize, self.manifest)
+        return next((d.default_namespace for d in defaults if d and d.default_namespace), "")
+
+
+class Registry(Model, frozen=True):
+    api_version: str = ""
+    kind: str = ""
+    metadata: Tree = {}
+    components: tuple[RegistryEntry, ...] = ()

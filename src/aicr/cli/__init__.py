@@ -1,0 +1,1 @@
+"""The command line. Modules here import late, so that --help stays fast."""

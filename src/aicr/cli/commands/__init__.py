@@ -1,0 +1,1 @@
+"""A module for each command, with EXAMPLES, configure(parser) and run(args)."""

@@ -1,0 +1,1 @@
+"""From a stack to the files that one deployment tool needs."""

@@ -1,0 +1,112 @@
+"""Bytes to documents. JSON is read as the YAML that it is, so both have line numbers."""
+
+import codecs
+import re
+from typing import Any
+
+import msgspec
+import yaml
+
+from aicr.documents.builder import Builder
+from aicr.documents.document import Document
+from aicr.errors import InvalidInputError, Location
+
+MAX_BYTES = 64 * 2**20
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read(data: bytes | str, source: str) -> Document:
+    """Read the one document of a file. An empty file holds None."""
+    documents, first_lines = _parse(data, source)
+    if len(documents) > 1:
+        raise InvalidInputError(
+            "a second YAML document starts here, and would be ignored",
+            at=Location(source, first_lines[1]),
+            hint="remove the '---' line, or move what follows it to a file of its own",
+        )
+    return documents[0] if documents else Document(None, source)
+
+
+def read_all(data: bytes | str, source: str) -> list[Document]:
+    """Read every document of a file that is not empty."""
+    return _parse(data, source)[0]
+
+
+def decode_text(data: bytes, source: str) -> str:
+    """Text as editors save it: UTF-8 or UTF-16, with any byte order mark and line ending."""
+    if len(data) > MAX_BYTES:
+        raise InvalidInputError(f"the file is over {MAX_BYTES >> 20} MiB", at=Location(source))
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
+    if encoding == "utf-8" and data[:2].count(0) == 1:
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(
+            f"byte 0x{data[error.start]:02x} is not valid {encoding.upper()} text",
+            at=Location(source, data.count(b"\n", 0, error.start) + 1),
+            hint="save the file as UTF-8",
+        ) from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def _parse(data: bytes | str, source: str) -> tuple[list[Document], list[int]]:
+    text = decode_text(data if isinstance(data, bytes) else data.encode(errors="replace"), source)
+    if text.lstrip()[:1] in ("{", "[", '"'):
+        text = _respell_json(text)
+    documents, first_lines = [], []
+    loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    try:
+        parser = loader(text)
+        while (event := parser.get_event()) is not None:
+            if type(event) is yaml.DocumentStartEvent:
+                document = Builder(parser.get_event, source).build()
+                if document.value is not None:
+                    documents.append(document)
+                    first_lines.append(event.start_mark.line + 1)  # type: ignore[union-attr]
+    except yaml.YAMLError as error:
+        raise _syntax_error(error, text, source) from None
+    return documents, first_lines
+
+
+def _respell_json(text: str) -> str:
+    """Escape what JSON allows and libyaml rejects or folds: surrogate pairs and rare controls."""
+    if text.isascii() and "\x7f" not in text and "\\ud" not in text.lower():
+        return text
+    try:
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError):
+        return text
+
+    def escape(found: re.Match[str]) -> str:
+        if found[0] == "\\\\":
+            return found[0]
+        char = msgspec.json.decode(f'"{found[0]}"', type=str)
+        return f"\\U{ord(char):08x}"
+
+    pair = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+    return re.sub(rf"\\\\|{pair}|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", escape, text)
+
+
+def _syntax_error(error: yaml.YAMLError, text: str, source: str) -> InvalidInputError:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        line, cause = error.problem_mark.line + 1, str(error.problem)
+        if error.context and error.context_mark and error.context_mark.line + 1 != line:
+            cause += f" ({error.context} from line {error.context_mark.line + 1})"
+    else:
+        line = text.encode()[: getattr(error, "position", 0)].count(b"\n") + 1
+        cause = str(getattr(error, "reason", error))
+    written = "".join(text.split("\n")[line - 1 : line])
+    indentation = written[: len(written) - len(written.lstrip())]
+    hint = "check the indentation, quotes and brackets on and just before this line"
+    if "\t" in indentation:
+        cause, hint = "the line is indented with a tab", "indent with spaces"
+    return InvalidInputError(
+        f"not valid YAML or JSON: {cause}", at=Location(source, line), hint=hint
+    )

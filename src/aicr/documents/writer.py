@@ -1,0 +1,95 @@
+"""Values to text that Helm, Kubernetes and YAML 1.1 and 1.2 all read back the same.
+
+No stock emitter will do: each leaves some strings bare that Go then reads as numbers or booleans.
+"""
+
+import re
+from typing import Any
+
+import msgspec
+
+from aicr.documents import scalars
+
+_BARE = re.compile(r"[A-Za-z/][A-Za-z0-9_./@+=-]*(?:(?::| )[A-Za-z0-9_./@+=(),-]+)*")
+_RESERVED_WORDS = {word.lower() for word in scalars.AMBIGUOUS_WORDS} | {"true", "false", "null"}
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
+# libyaml looks no further than 1024 characters for the colon after a key.
+_LONGEST_IMPLICIT_KEY = 250
+
+
+def to_yaml(value: Any) -> str:
+    """Block style, keys sorted, lists indented.
+
+    >>> print(to_yaml({"tag": "1e3", "args": ["y", 2]}), end="")
+    args:
+      - "y"
+      - 2
+    tag: "1e3"
+    """
+    if isinstance(value, str):
+        return _inline(value) + "\n"
+    lines: list[str] = []
+    _write(value, "", "", lines)
+    return "\n".join(lines) + "\n"
+
+
+def to_json(value: Any) -> str:
+    compact = msgspec.json.encode(value, order="sorted")
+    return msgspec.json.format(compact, indent=2).decode() + "\n"
+
+
+def _write(value: Any, lead: str, indent: str, lines: list[str]) -> None:
+    """Write a value whose first line starts with `lead`, and whose others with `indent`."""
+    if isinstance(value, dict) and value:
+        for key in sorted(value):
+            name, item = _inline(key), value[key]
+            if len(name) > _LONGEST_IMPLICIT_KEY:
+                lines.append(f"{lead}? {name}")
+                lead, name = indent, ""
+            if item and isinstance(item, dict | list | tuple):
+                lines.append(f"{lead}{name}:")
+                _write(item, indent + "  ", indent + "  ", lines)
+            else:
+                _write(item, f"{lead}{name}: ", indent + "  ", lines)
+            lead = indent
+    elif isinstance(value, list | tuple) and value:
+        for item in value:
+            _write(item, lead + "- ", indent + "  ", lines)
+            lead = indent
+    elif isinstance(value, str) and _fits_a_block(value):
+        lines.append(lead + ("|" if value.endswith("\n") else "|-"))
+        lines.extend(line and indent + line for line in value.removesuffix("\n").split("\n"))
+    else:
+        lines.append(lead + _inline(value))
+
+
+def _fits_a_block(text: str) -> bool:
+    return (
+        "\n" in text
+        and text[0] not in " \n"
+        and not text.endswith(("\n\n", " "))
+        and " \n" not in text
+        and text.replace("\n", "").isprintable()
+    )
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{}"
+    if isinstance(value, list | tuple):
+        return "[]"
+    if not isinstance(value, str):
+        return scalars.spell(value)
+    if _BARE.fullmatch(value) and value.lower() not in _RESERVED_WORDS:
+        return value
+    if value.isprintable():
+        return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return '"' + "".join(map(_escaped, value)) + '"'
+
+
+def _escaped(char: str) -> str:
+    if char in _ESCAPES:
+        return _ESCAPES[char]
+    if char.isprintable():
+        return char
+    return f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"

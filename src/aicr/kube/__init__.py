@@ -1,0 +1,1 @@
+"""Kubernetes names, labels, tolerations and versions, as values."""

@@ -1,0 +1,1 @@
+"""What was measured on a cluster, and constraints on it."""

@@ -1,0 +1,1 @@
+"""From a recipe and settings to releases, their order and their final values."""

@@ -1,0 +1,85 @@
+"""A stack: all that a deployer needs, with nothing left for it to decide."""
+
+from typing import Literal
+
+import msgspec
+
+from aicr.documents.tree import KeyPath, Tree
+from aicr.errors import Problem
+from aicr.stack.values import Values
+
+STACK_LABEL = "aicr.run/stack"
+
+Role = Literal["pre", "main", "post"]
+
+
+class RemoteChart(msgspec.Struct, frozen=True):
+    # An http(s):// index, or an oci:// prefix that does not yet hold the chart's name.
+    repository: str
+    name: str
+    version: str
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    """A Go template from the catalog, unchanged."""
+
+    catalog_path: str
+    text: str
+
+
+class ManifestChart(msgspec.Struct, frozen=True):
+    """Manifests, in order, and the .Chart.Name and .Chart.Version that they are to see."""
+
+    manifests: tuple[Manifest, ...]
+    parent_name: str
+    parent_version: str
+
+
+class LiteralChart(msgspec.Struct, frozen=True):
+    """Finished objects, such as Kustomize's output. Nothing in the text is a template."""
+
+    text: str
+
+
+Chart = RemoteChart | ManifestChart | LiteralChart
+
+
+class Component(msgspec.Struct, frozen=True):
+    """The values that every release of one component shares."""
+
+    name: str
+    # The release whose cluster-values.yaml the user edits.
+    main_release: str
+    # The final values, with their origins. The next two split them by when they are given.
+    values: Values
+    static_values: Tree
+    install_time_values: Tree = {}
+    dynamic_paths: tuple[KeyPath, ...] = ()
+    # An install must stop while one of these is absent, null, "", [] or {}.
+    required_at_install: tuple[KeyPath, ...] = ()
+
+
+class Release(msgspec.Struct, frozen=True):
+    name: str
+    component: str
+    role: Role
+    namespace: str
+    chart: Chart
+    # Releases that must be done before this one starts.
+    needs: tuple[str, ...] = ()
+    wait: bool = True
+    timeout_seconds: int = 600
+    retries: int = 5
+    # Helm never upgrades crds/. The owner's are applied first, but for those of these subcharts.
+    owns_crds: bool = False
+    foreign_crd_subcharts: tuple[str, ...] = ()
+
+
+class Stack(msgspec.Struct, frozen=True):
+    name: str
+    # One line that says which cluster this is for.
+    description: str
+    components: dict[str, Component]
+    # Each release comes after all that it needs.
+    releases: tuple[Release, ...]
+    warnings: tuple[Problem, ...] = ()

@@ -1,0 +1,1 @@
+"""The outside world: files, downloads and other programs."""
