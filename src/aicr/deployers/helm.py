@@ -1,0 +1,98 @@
+"""The helm deployer: a folder for each release, and scripts that install and remove them."""
+
+import msgspec
+
+from aicr.deployers import readme, shell
+from aicr.deployers.local_charts import local_chart
+from aicr.deployers.output import Rendered, numbered_folders
+from aicr.deployers.static import read_template
+from aicr.deployers.values_files import CLUSTER_VALUES, values_files
+from aicr.documents.tree import format_path
+from aicr.stack.model import STACK_LABEL, Component, Release, RemoteChart, Stack
+
+
+def render(stack: Stack) -> Rendered:
+    folders = numbered_folders(stack)
+    editable = {
+        component.main_release: f"{folders[component.main_release]}/{CLUSTER_VALUES}"
+        for component in stack.components.values()
+    }
+    graph = _graph_settings(stack, folders)
+    files = {
+        "README.md": readme.document(
+            readme.title(stack),
+            readme.warnings(stack),
+            readme.install_time_values(stack, editable),
+            read_template("helm-usage.md"),
+            readme.graph(stack),
+            readme.releases(stack, folders),
+        ),
+        "deploy.sh": shell.script("deploy.sh", graph | _deploy_settings(stack, folders)),
+        "undeploy.sh": shell.script(
+            "undeploy.sh",
+            graph | {"TIMEOUTS": [release.timeout_seconds for release in stack.releases]},
+        ),
+    }
+    for release in stack.releases:
+        for path, text in _release_files(stack, release, folders).items():
+            files[f"{folders[release.name]}/{path}"] = text
+    return Rendered(dict(sorted(files.items())), "deploy.sh", folders, editable)
+
+
+def _release_files(stack: Stack, release: Release, folders: dict[str, str]) -> dict[str, str]:
+    component = stack.components[release.component]
+    is_main = release.name == component.main_release
+    settings: shell.Settings = {
+        "STACK": stack.name,
+        "STACK_LABEL": STACK_LABEL,
+        "RELEASE": release.name,
+        "NAMESPACE": release.namespace,
+        "MAIN_FOLDER": "" if is_main else folders[component.main_release],
+        "REQUIRED_VALUES": _required_values(component),
+        "WAIT": release.wait,
+        "TIMEOUT": release.timeout_seconds,
+        "RETRIES": release.retries,
+        "OWNS_CRDS": release.owns_crds,
+        "FOREIGN_CRD_SUBCHARTS": release.foreign_crd_subcharts,
+    }
+    files = values_files(release, component)
+    files["install.sh"] = shell.script("install.sh", settings)
+    if isinstance(release.chart, RemoteChart):
+        return files | {"upstream.env": _upstream_env(release.chart)}
+    return files | local_chart(release, release.chart)
+
+
+def _upstream_env(chart: RemoteChart) -> str:
+    name, repository = chart.name, chart.repository
+    if repository.startswith("oci://"):
+        name, repository = f"{repository.rstrip('/')}/{name}", ""
+    return shell.assignments({"CHART": name, "REPO": repository, "VERSION": chart.version})
+
+
+def _graph_settings(stack: Stack, folders: dict[str, str]) -> dict[str, shell.Setting]:
+    """Bash 3.2 has no maps: the arrays run in parallel, and NEEDS holds indexes into them."""
+    index = {name: str(number) for number, name in enumerate(folders)}
+    return {
+        "STACK": stack.name,
+        "STACK_LABEL": STACK_LABEL,
+        "RELEASES": list(folders),
+        "NAMESPACES": [release.namespace for release in stack.releases],
+        "NEEDS": [" ".join(index[name] for name in release.needs) for release in stack.releases],
+    }
+
+
+def _deploy_settings(stack: Stack, folders: dict[str, str]) -> dict[str, shell.Setting]:
+    required = {
+        component.main_release: _required_values(component)
+        for component in stack.components.values()
+    }
+    return {
+        "FOLDERS": list(folders.values()),
+        "REQUIRED_VALUES": [required.get(name, "") for name in folders],
+    }
+
+
+def _required_values(component: Component) -> str:
+    """JSON for the chart in scripts/shared/values.sh: each path's steps, under its name."""
+    paths = {format_path(path): path for path in component.required_at_install}
+    return msgspec.json.encode(paths).decode() if paths else ""

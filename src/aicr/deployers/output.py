@@ -1,0 +1,22 @@
+"""What a deployer hands back, and where each release goes in it."""
+
+import msgspec
+
+from aicr.stack.model import Stack
+
+
+class Rendered(msgspec.Struct, frozen=True):
+    # Relative path to text. A file whose name ends in .sh is executable.
+    files: dict[str, str]
+    entrypoint: str
+    # Release name to folder.
+    folders: dict[str, str]
+    # Main release name to the cluster-values.yaml that the user edits.
+    editable: dict[str, str]
+
+
+def numbered_folders(stack: Stack) -> dict[str, str]:
+    return {
+        release.name: f"{number:03}-{release.name}"
+        for number, release in enumerate(stack.releases, start=1)
+    }

@@ -1,0 +1,54 @@
+"""Scripts that stand alone: a static file, the shared parts that it names, and its settings."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from aicr.deployers.static import read_template
+from aicr.errors import InvalidInputError
+
+Setting = str | int | Sequence[str | int]
+Settings = Mapping[str, Setting]
+
+_INCLUDE = re.compile(r"^# include (\S+)\n", re.MULTILINE)
+
+
+def script(name: str, settings: Settings) -> str:
+    """Fill in each `# include PART` line of a script. The part `settings` is generated."""
+
+    def part(include: re.Match[str]) -> str:
+        if include[1] == "settings":
+            return assignments(settings)
+        return read_template(f"scripts/shared/{include[1]}")
+
+    return _INCLUDE.sub(part, read_template(f"scripts/{name}"))
+
+
+def assignments(settings: Settings) -> str:
+    """Shell variables, one to a line. A sequence becomes an array.
+
+    >>> print(assignments({"NAME": "a b", "WAIT": True, "NEEDS": ["", 2]}), end="")
+    NAME='a b'
+    WAIT=1
+    NEEDS=('' 2)
+    """
+    # The checks that these turn off take a user's $, backslash or curly quote for a typing error.
+    excuse = "# shellcheck disable=SC1003,SC1112,SC2016,SC2088,SC2089\n"
+    lines = []
+    for name, value in settings.items():
+        if isinstance(value, str | int):
+            text = _word(value)
+        else:
+            text = f"({' '.join(map(_word, value))})"
+        suspect = not text.isascii() or any(char in text for char in '$`\\~"')
+        lines.append(f"{excuse if suspect else ''}{name}={text}\n")
+    return "".join(lines)
+
+
+def quote(text: str) -> str:
+    if "\0" in text:
+        raise InvalidInputError(f"{text!r} holds a NUL character, which no script can carry")
+    return "'" + text.replace("'", "'\\''") + "'"
+
+
+def _word(value: str | int) -> str:
+    return quote(value) if isinstance(value, str) else str(int(value))
