@@ -1,0 +1,202 @@
+"""Programs that aicr runs: a suitable one from PATH, or a pinned one from conda-forge."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from aicr.errors import NotFoundError, UnavailableError, suggest
+
+CHANNEL = "conda-forge"
+EXTRA_HINT = "install aicr with its sandbox extra: pip install '.[sandbox]' in its source folder"
+_COMPLETE = ".complete"
+_PROBE_SECONDS = 20
+
+
+class _Pin(NamedTuple):
+    package: str
+    version: str
+    executable: str
+
+    def __str__(self) -> str:
+        return f"{self.package} {self.version}"
+
+
+class _Accepted(NamedTuple):
+    """How to ask a program for its version, and which (major, minor) will do."""
+
+    arguments: tuple[str, ...]
+    lowest: tuple[int, int]
+    highest: tuple[int, int]
+    in_words: str
+
+
+_KUBERNETES = "1.34.3"
+_SERVERS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
+_HELM4 = _Pin("kubernetes-helm", "4.2.0", "helm")
+_PINS = {
+    "helm": _HELM4,
+    "helm3": _Pin("kubernetes-helm", "3.19.0", "helm"),
+    "helm4": _HELM4,
+    "kubectl": _Pin("kubernetes-client", _KUBERNETES, "kubectl"),
+    "kustomize": _Pin("kustomize", "5.8.1", "kustomize"),
+    "shellcheck": _Pin("shellcheck", "0.11.0", "shellcheck"),
+    "etcd": _Pin("etcd", "3.4.16", "etcd"),
+    **{name: _Pin("kubernetes-server", _KUBERNETES, name) for name in _SERVERS},
+}
+_ACCEPTED = {
+    "helm": _Accepted(("version", "--short"), (3, 13), (4, sys.maxsize), "3.13 or later, or 4"),
+    # kubectl supports servers within one minor version of its own.
+    "kubectl": _Accepted(("version", "--client"), (1, 33), (1, 35), "1.33 to 1.35"),
+    "kustomize": _Accepted(("version",), (5, 0), (5, sys.maxsize), "5"),
+    "etcd": _Accepted(("--version",), (3, 4), (3, 6), "3.4 to 3.6"),
+    **dict.fromkeys(_SERVERS, _Accepted(("--version",), (1, 34), (1, 34), "1.34")),
+}
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("AICR_CACHE_DIR"):
+        return Path(chosen).absolute()
+    # The XDG specification has a relative path ignored.
+    base = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (base if base.is_absolute() else Path.home() / ".cache") / "aicr"
+
+
+def find(name: str) -> Path:
+    """The program on PATH if its version will do, and otherwise the pinned one."""
+    if name not in _ACCEPTED:
+        raise NotFoundError(f"unknown program {name!r}", hint=suggest(name, _ACCEPTED, "programs"))
+    if found := shutil.which(name):
+        path = Path(found).absolute()
+        if _will_do(name, path):
+            return path
+    return pinned(name)
+
+
+def pinned(name: str) -> Path:
+    """The pinned program, whatever is on PATH. It is downloaded on first use."""
+    if name not in _PINS:
+        raise NotFoundError(f"unknown program {name!r}", hint=suggest(name, _PINS, "programs"))
+    pin = _PINS[name]
+    prefix = cache_folder() / "programs" / f"{pin.package}-{pin.version}"
+    program = prefix / "bin" / pin.executable
+
+    def installed() -> bool:
+        return (prefix / _COMPLETE).exists() and program.exists()
+
+    if installed():
+        return program
+    try:
+        with _locked(prefix.with_name(f"{prefix.name}.lock"), pin):
+            if not installed():
+                _install(pin, prefix)
+    except OSError as error:
+        raise UnavailableError(
+            f"cannot install {pin} into {prefix}: {error.strerror or error}",
+            hint="set AICR_CACHE_DIR to a folder that you can write, with 1 GB free",
+        ) from error
+    return program
+
+
+@functools.cache
+def _will_do(name: str, path: Path) -> bool:
+    objection = _objection(path, _ACCEPTED[name])
+    if objection:
+        _say(f"Using the pinned {name} {_PINS[name].version}: {path} {objection}.")
+    return not objection
+
+
+def _objection(path: Path, accepted: _Accepted) -> str | None:
+    try:
+        answer = subprocess.run(
+            [path, *accepted.arguments],
+            # Google's kubectl dispatcher asks the current cluster which version to run.
+            env={**os.environ, "KUBECONFIG": os.devnull},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_PROBE_SECONDS,
+            check=True,
+        ).stdout
+    except (OSError, subprocess.SubprocessError):
+        answer = ""
+    version = re.search(r"(\d+)\.(\d+)\.\d+\S*", answer)
+    if not version:
+        return "does not tell its version"
+    if "dispatcher" in version[0]:
+        return "is a dispatcher, which picks another version for each cluster"
+    if not accepted.lowest <= (int(version[1]), int(version[2])) <= accepted.highest:
+        return f"is version {version[0]}, and aicr needs {accepted.in_words}"
+    return None
+
+
+@contextmanager
+def _locked(path: Path, pin: _Pin) -> Iterator[None]:
+    """The system releases the lock when its holder ends, however it ends."""
+    if sys.platform == "win32":
+        hint = f"put {pin.executable} on PATH, or run aicr under WSL 2"
+        raise UnavailableError(f"aicr cannot install {pin} on Windows", hint=hint)
+    import fcntl
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            _say(f"Waiting for another process to install {pin} ...")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _install(pin: _Pin, prefix: Path) -> None:
+    """Install in place, as conda writes the prefix into some files, and mark it whole last."""
+    import asyncio
+
+    try:
+        import rattler
+    except ImportError as error:
+        raise UnavailableError(
+            f"{pin.executable} {pin.version} has to be downloaded, and py-rattler is not installed",
+            hint=EXTRA_HINT,
+        ) from error
+
+    # The packages are linked into the prefix, so their downloads need not outlive the install.
+    downloads = prefix.with_name(f"{prefix.name}.downloads")
+
+    async def solve_and_install() -> None:
+        records = await rattler.solve(
+            [CHANNEL],
+            [f"{pin.package} =={pin.version}"],
+            gateway=rattler.Gateway(cache_dir=cache_folder() / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        _say(f"  downloading {sum(record.size or 0 for record in records) / 1e6:.0f} MB")
+        await rattler.install(
+            records, prefix, cache_dir=downloads, execute_link_scripts=False, show_progress=False
+        )
+
+    _say(f"Installing {pin} from {CHANNEL} into {prefix} ...")
+    for leftover in (prefix, downloads):
+        if leftover.exists():
+            shutil.rmtree(leftover)
+    try:
+        asyncio.run(solve_and_install())
+    except Exception as error:  # rattler's errors have no common base.
+        raise UnavailableError(
+            f"cannot install {pin} from {CHANNEL}: {str(error).strip()}",
+            hint=f"check the network and HTTPS_PROXY, or put {pin.executable} on PATH",
+        ) from error
+    finally:
+        shutil.rmtree(downloads, ignore_errors=True)
+    (prefix / _COMPLETE).touch()
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
