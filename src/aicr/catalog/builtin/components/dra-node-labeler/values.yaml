@@ -1,0 +1,2 @@
+labelKey: nvidia.com/dra-kubelet-plugin
+labelValue: "true"

@@ -1,0 +1,1 @@
+cdi: {enabled: true}

@@ -1,0 +1,3 @@
+# The gang-scheduling check submits to default-queue.
+defaultQueue: {createDefaultQueue: true}
+postCleanup: {enabled: false}

@@ -1,0 +1,19 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: network-operator-readiness}
+spec:
+  timeouts: {assert: 30s}
+  steps:
+    # The chart renders no policy: this can pass only where a recipe attaches one.
+    - name: every-policy-is-ready
+      try:
+        - assert:
+            resource:
+              apiVersion: mellanox.com/v1alpha1
+              kind: NicClusterPolicy
+              status: {state: ready}
+        - error:
+            resource:
+              apiVersion: mellanox.com/v1alpha1
+              kind: NicClusterPolicy
+              (status.state != 'ready'): true

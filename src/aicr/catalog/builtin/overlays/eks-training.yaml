@@ -1,0 +1,9 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMetadata
+metadata: {name: eks-training}
+spec:
+  base: eks
+  criteria: {service: eks, intent: training}
+  componentRefs:
+    - name: gpu-operator
+      valuesFile: components/gpu-operator/values-eks-training.yaml

@@ -1,0 +1,7 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMetadata
+metadata: {name: eks-ubuntu}
+spec:
+  base: eks
+  criteria: {service: eks, os: ubuntu}
+  mixins: [os-ubuntu]

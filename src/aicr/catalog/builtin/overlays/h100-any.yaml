@@ -1,0 +1,10 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMetadata
+metadata: {name: h100-any}
+spec:
+  criteria: {accelerator: h100}
+  validation:
+    deployment:
+      checks: [operator-health, expected-resources, gpu-operator-version, check-nvidia-smi]
+      constraints:
+        - {name: Deployment.gpu-operator.version, value: ">= v24.6.0"}

@@ -1,0 +1,281 @@
+apiVersion: aicr.run/v1beta1
+kind: ComponentRegistry
+components:
+  - name: nfd
+    displayName: Node Feature Discovery
+    helm:
+      defaultRepository: https://kubernetes-sigs.github.io/node-feature-discovery/charts
+      defaultChart: node-feature-discovery
+      defaultVersion: "0.19.0"
+      defaultNamespace: node-feature-discovery
+    ownsCRDs: true
+    healthCheck: {assertFile: checks/nfd/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [master.nodeSelector, gc.nodeSelector]
+        tolerationPaths:
+          [master.tolerations, gc.tolerations, worker.tolerations, topologyUpdater.tolerations]
+      accelerated:
+        tolerationPaths: [worker.tolerations, topologyUpdater.tolerations]
+    providesNodeLabels:
+      # PCI class and vendor: a data-centre GPU is a 3D controller (0302) by NVIDIA (10de).
+      - nodes: gpu
+        labels: {feature.node.kubernetes.io/pci-0302_10de.present: "true"}
+        unlessFalse: worker.enable
+
+  - name: cert-manager
+    displayName: cert-manager
+    valueOverrideKeys: [certmanager]
+    helm:
+      defaultRepository: https://charts.jetstack.io
+      defaultChart: cert-manager
+      defaultVersion: "v1.20.2"
+      defaultNamespace: cert-manager
+    healthCheck: {assertFile: checks/cert-manager/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths:
+          [nodeSelector, webhook.nodeSelector, cainjector.nodeSelector, startupapicheck.nodeSelector]
+        tolerationPaths:
+          [tolerations, webhook.tolerations, cainjector.tolerations, startupapicheck.tolerations]
+
+  - name: prometheus-operator-crds
+    displayName: Prometheus Operator CRDs
+    valueOverrideKeys: [prometheusoperatorcrds]
+    helm:
+      defaultRepository: https://prometheus-community.github.io/helm-charts
+      defaultChart: prometheus-operator-crds
+      defaultVersion: "28.0.1"
+      defaultNamespace: monitoring
+    healthCheck: {assertFile: checks/prometheus-operator-crds/health-check.yaml}
+
+  - name: kube-prometheus-stack
+    displayName: Prometheus, Alertmanager and Grafana
+    valueOverrideKeys: [prometheus, kubeprometheusstack]
+    helm:
+      defaultRepository: https://prometheus-community.github.io/helm-charts
+      defaultChart: kube-prometheus-stack
+      defaultVersion: "84.4.0"
+      defaultNamespace: monitoring
+    healthCheck: {assertFile: checks/kube-prometheus-stack/health-check.yaml}
+    nodeScheduling:
+      # The node exporter has no paths: it must run on every node.
+      system:
+        # An unpinned Prometheus can bind its volume in a zone with no system node.
+        requireNodeSelectorIfStorageClassSet: true
+        nodeSelectorPaths:
+          - prometheus.prometheusSpec.nodeSelector
+          - prometheusOperator.nodeSelector
+          - prometheusOperator.admissionWebhooks.patch.nodeSelector
+          - alertmanager.alertmanagerSpec.nodeSelector
+          - thanosRuler.thanosRulerSpec.nodeSelector
+          - grafana.nodeSelector
+          - kube-state-metrics.nodeSelector
+        tolerationPaths:
+          - prometheus.prometheusSpec.tolerations
+          - prometheusOperator.tolerations
+          - prometheusOperator.admissionWebhooks.patch.tolerations
+          - alertmanager.alertmanagerSpec.tolerations
+          - thanosRuler.thanosRulerSpec.tolerations
+          - grafana.tolerations
+          - kube-state-metrics.tolerations
+    storageClassPaths:
+      - prometheus.prometheusSpec.storageSpec.volumeClaimTemplate.spec.storageClassName
+
+  - name: prometheus-adapter
+    displayName: Prometheus Adapter
+    valueOverrideKeys: [prometheusadapter]
+    helm:
+      defaultRepository: https://prometheus-community.github.io/helm-charts
+      defaultChart: prometheus-adapter
+      defaultVersion: "5.3.0"
+      defaultNamespace: monitoring
+    healthCheck: {assertFile: checks/prometheus-adapter/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [nodeSelector], tolerationPaths: [tolerations]}
+
+  - name: k8s-ephemeral-storage-metrics
+    displayName: Ephemeral storage metrics
+    valueOverrideKeys: [k8sephemeralstoragemetrics]
+    helm:
+      defaultRepository: https://jmcgrath207.github.io/k8s-ephemeral-storage-metrics/chart
+      defaultChart: k8s-ephemeral-storage-metrics
+      defaultVersion: "1.19.2"
+      defaultNamespace: monitoring
+    healthCheck: {assertFile: checks/k8s-ephemeral-storage-metrics/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [nodeSelector], tolerationPaths: [tolerations]}
+
+  - name: gpu-operator
+    displayName: NVIDIA GPU Operator
+    valueOverrideKeys: [gpuoperator]
+    helm:
+      defaultRepository: https://helm.ngc.nvidia.com/nvidia
+      defaultChart: gpu-operator
+      defaultVersion: "v26.7.0"
+      defaultNamespace: gpu-operator
+    hasSelfRefCRDs: true
+    healthCheck: {assertFile: checks/gpu-operator/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [operator.nodeSelector], tolerationPaths: [operator.tolerations]}
+      # The operands take no selector: the operator places them by its own labels.
+      accelerated: {tolerationPaths: [daemonsets.tolerations]}
+    providesNodeLabels:
+      - nodes: gpu
+        labels:
+          nvidia.com/gpu.present: "true"
+          nvidia.com/gpu.deploy.container-toolkit: "true"
+          nvidia.com/gpu.deploy.dcgm: "true"
+          nvidia.com/gpu.deploy.dcgm-exporter: "true"
+          nvidia.com/gpu.deploy.device-plugin: "true"
+          nvidia.com/gpu.deploy.gpu-feature-discovery: "true"
+          nvidia.com/gpu.deploy.operator-validator: "true"
+      - nodes: gpu
+        labels:
+          nvidia.com/gpu.deploy.driver: "true"
+          nvidia.com/gpu-driver-upgrade-state: upgrade-done
+        unlessFalse: driver.enabled
+
+  - name: nvidia-dra-driver-gpu
+    displayName: NVIDIA DRA driver
+    valueOverrideKeys: [dradriver]
+    helm:
+      defaultRepository: oci://registry.k8s.io/dra-driver-nvidia/charts
+      defaultChart: dra-driver-nvidia-gpu
+      defaultVersion: "0.5.0"
+      defaultNamespace: nvidia-dra-driver
+    # Not ownsCRDs: the GPU Operator's chart ships the ComputeDomain CRDs too.
+    healthCheck: {assertFile: checks/nvidia-dra-driver-gpu/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [controller.nodeSelector]
+        tolerationPaths: [controller.tolerations]
+      accelerated:
+        nodeSelectorPaths: [kubeletPlugin.nodeSelector]
+        tolerationPaths: [kubeletPlugin.tolerations]
+
+  - name: dra-node-labeler
+    displayName: DRA node labeler
+    valueOverrideKeys: [dranodelabeler]
+    manifest: {defaultNamespace: gpu-operator}
+    healthCheck: {assertFile: checks/dra-node-labeler/health-check.yaml}
+    nodeScheduling:
+      accelerated: {tolerationPaths: [acceleratedTolerations]}
+    providesNodeLabels:
+      - {nodes: gpu, keyPath: labelKey, valuePath: labelValue}
+
+  - name: nvsentinel
+    displayName: NVSentinel
+    valueOverrideKeys: [nv-sentinel]
+    helm:
+      defaultRepository: oci://ghcr.io/nvidia
+      defaultChart: nvsentinel
+      defaultVersion: "v1.20.0"
+      defaultNamespace: nvsentinel
+    ownsCRDs: true
+    # That subchart carries Percona's CRDs, which another operator on the cluster may own.
+    ownsCRDsExcludeSubcharts: [mongodb-store]
+    healthCheck: {assertFile: checks/nvsentinel/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [global.systemNodeSelector]
+        tolerationPaths: [global.systemNodeTolerations]
+
+  - name: kai-scheduler
+    displayName: KAI Scheduler
+    valueOverrideKeys: [kaischeduler]
+    helm:
+      defaultRepository: oci://ghcr.io/kai-scheduler/kai-scheduler
+      defaultChart: kai-scheduler
+      defaultVersion: "v0.16.9"
+      defaultNamespace: kai-scheduler
+    hasSelfRefCRDs: true
+    # Helm's wait times out on the chart's custom resources.
+    install: {wait: false, timeout: 20m, retries: 1}
+    healthCheck: {assertFile: checks/kai-scheduler/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [global.nodeSelector], tolerationPaths: [global.tolerations]}
+
+  - name: nodewright-operator
+    displayName: NodeWright operator
+    valueOverrideKeys: [nodewright, skyhook]
+    helm:
+      defaultRepository: oci://ghcr.io/nvidia/nodewright/charts
+      defaultChart: nodewright
+      defaultVersion: "v0.19.0"
+      defaultNamespace: nodewright
+    healthCheck: {assertFile: checks/nodewright-operator/health-check.yaml}
+    nodeScheduling:
+      nodeCountPaths: [estimatedNodeCount]
+      system:
+        nodeSelectorPaths: [controllerManager.selectors]
+        tolerationPaths: [controllerManager.tolerations]
+      accelerated:
+        taintStrPaths: [controllerManager.manager.env.runtimeRequiredTaint]
+
+  - name: nodewright-customizations
+    displayName: Node tuning
+    valueOverrideKeys: [nodewrightcustomizations, skyhookcustomizations]
+    manifest: {defaultNamespace: nodewright}
+    healthCheck: {assertFile: checks/nodewright-customizations/health-check.yaml}
+    nodeScheduling:
+      accelerated:
+        nodeSelectorPaths: [acceleratedNodeSelector]
+        tolerationPaths: [acceleratedTolerations]
+    podScheduling:
+      workload: {workloadSelectorPaths: [workloadSelector]}
+    validations:
+      - function: CheckWorkloadSelectorMissing
+        severity: warning
+        conditions: {intent: [training]}
+        message: >-
+          Tuning drains and reboots nodes, even under a running job.
+          Pass --workload-selector with the labels of the pods that it must wait for.
+      - function: CheckAcceleratedSelectorMissing
+        severity: warning
+        conditions: {intent: [training, inference]}
+        message: >-
+          Every node will be tuned and rebooted, system nodes included.
+          Pass --accelerated-node-selector with a label that only GPU nodes carry.
+
+  - name: network-operator
+    displayName: NVIDIA Network Operator
+    valueOverrideKeys: [networkoperator]
+    helm:
+      defaultRepository: https://helm.ngc.nvidia.com/nvidia
+      defaultChart: network-operator
+      defaultVersion: "26.4.1"
+      defaultNamespace: nvidia-network-operator
+    manifestsUseChartCRDs: true
+    healthCheck: {assertFile: checks/network-operator/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [operator.nodeSelector, maintenance-operator-chart.operator.nodeSelector]
+        tolerationPaths: [operator.tolerations, maintenance-operator-chart.operator.tolerations]
+
+  - name: aws-efa
+    displayName: AWS EFA device plugin
+    valueOverrideKeys: [awsefa, efa]
+    helm:
+      defaultRepository: https://aws.github.io/eks-charts
+      defaultChart: aws-efa-k8s-device-plugin
+      defaultVersion: "v0.5.29"
+      defaultNamespace: kube-system
+    healthCheck: {assertFile: checks/aws-efa/health-check.yaml}
+    nodeScheduling:
+      accelerated: {nodeSelectorPaths: [nodeSelector], tolerationPaths: [tolerations]}
+
+  - name: aws-ebs-csi-driver
+    displayName: AWS EBS CSI driver
+    valueOverrideKeys: [ebscsidriver, awsebscsidriver]
+    helm:
+      defaultRepository: https://kubernetes-sigs.github.io/aws-ebs-csi-driver
+      defaultChart: aws-ebs-csi-driver
+      defaultVersion: "2.59.0"
+      defaultNamespace: kube-system
+    healthCheck: {assertFile: checks/aws-ebs-csi-driver/health-check.yaml}
+    nodeScheduling:
+      # The chart ignores node.tolerations while node.tolerateAllTaints is set.
+      system:
+        nodeSelectorPaths: [controller.nodeSelector]
+        tolerationPaths: [controller.tolerations]
