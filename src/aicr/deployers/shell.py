@@ -35,10 +35,7 @@ def assignments(settings: Settings) -> str:
     excuse = "# shellcheck disable=SC1003,SC1112,SC2016,SC2088,SC2089\n"
     lines = []
     for name, value in settings.items():
-        if isinstance(value, str | int):
-            text = _word(value)
-        else:
-            text = f"({' '.join(map(_word, value))})"
+        text = _word(value) if isinstance(value, str | int) else f"({' '.join(map(_word, value))})"
         suspect = not text.isascii() or any(char in text for char in '$`\\~"')
         lines.append(f"{excuse if suspect else ''}{name}={text}\n")
     return "".join(lines)

@@ -3,8 +3,8 @@ Renders each file in manifests/ as its component expects, and makes Helm hooks o
 A document keeps its own text wherever it can: fromYaml rounds integers above 2^53.
 */ -}}
 {{- $about := .Chart.Annotations }}
-{{- $chart := dict "Name" (get $about "aicr.run/parent-name") "Version" (get $about "aicr.run/parent-version") }}
-{{- $values := dict (get $about "aicr.run/component") .Values }}
+{{- $chart := dict "Name" (index $about "aicr.run/parent-name") "Version" (index $about "aicr.run/parent-version") }}
+{{- $values := dict (index $about "aicr.run/component") .Values }}
 {{- $context := dict "Values" $values "Chart" $chart "Release" .Release "Capabilities" .Capabilities "Template" .Template }}
 {{- range $path, $_ := .Files.Glob "manifests/*" }}
   {{- $source := $.Files.Get $path }}

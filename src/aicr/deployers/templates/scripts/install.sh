@@ -29,7 +29,7 @@ USAGE
 
 # The status of a failure that trying again cannot heal.
 HOPELESS=3
-HOPELESS_ERRORS='execution error at|parse error|template: |: executing "|YAML parse error'
+HOPELESS_ERRORS='execution error at|parse error|template: |executing ".*" at <|YAML parse error'
 HOPELESS_ERRORS+='|error converting YAML|failed to parse|specifications of the schema'
 HOPELESS_ERRORS+='|chart requires kubeVersion|invalid ownership metadata|field is immutable'
 HOPELESS_ERRORS+='| is invalid: |not found in .* repository|improper constraint|unknown flag'
@@ -87,7 +87,7 @@ MANIFEST
 
 upgrade_release() {
   # With no values at all, an upgrade would reuse those of the last revision.
-  local flags=(--install --reset-values "--create-namespace=$create_namespace"
+  local flags=(--install --skip-crds --reset-values "--create-namespace=$create_namespace"
     --namespace "$NAMESPACE" --labels "$STACK_LABEL=$STACK" --timeout "${TIMEOUT}s")
   [ "$WAIT" = 0 ] || flags+=(--wait)
   case $("${HELM[@]}" version --short) in
@@ -113,7 +113,7 @@ attempt() {
   else
     prepare_own_namespace || return
   fi
-  [ "$OWNS_CRDS" = 0 ] || apply_owned_crds || return
+  install_crds || return
   # If the API server goes away now, the pending revision that stays is our own.
   after_dead_run=1
   upgrade_release || return

@@ -48,7 +48,7 @@ read_release() {
 
 data_of() {
   awk '$5 == "delete-claims" { name = "the volume claims of " $1 " " $4 }
-    $5 == "delete" && $1 ~ /^(CustomResourceDefinition|Namespace|PersistentVolume(Claim)?)$/ {
+    $5 != "keep" && $1 ~ /^(CustomResourceDefinition|Namespace|PersistentVolume(Claim)?)$/ {
       name = $1 " " $4
     }
     name != "" { if (++count <= 3) printf "%s%s", (count > 1 ? ", " : ""), name; name = "" }
@@ -118,7 +118,7 @@ remove() {
   if [ "$(status_in "$namespace/$release" "$work/all")" != uninstalled ]; then
     interruptibly "${uninstall[@]}" --keep-history --timeout "${seconds}s" >/dev/null || return 1
   fi
-  awk '$5 != "keep"' "$work/$1.manifest" >"$work/awaited"
+  awk '$5 ~ /^delete/' "$work/$1.manifest" >"$work/awaited"
   while :; do
     left=$(still_there "$namespace" "$work/awaited") || return 1
     [ -n "$left" ] || break
@@ -193,4 +193,4 @@ say "Removed ${#removed[@]} releases."
 cat "$work/kept" >&2
 list_leftovers || die "cannot tell what is left in the cluster"
 [ ${#removed[@]} = ${#doomed[@]} ] ||
-  die "$((${#doomed[@]} - ${#removed[@]})) releases were not removed; mend the cause and run it again"
+  die "$((${#doomed[@]} - ${#removed[@]})) of ${#doomed[@]} releases were not removed; mend the cause and run it again"

@@ -32,7 +32,7 @@ kind_is_gone() {
 leftovers() {
   local index namespaces=" ${NAMESPACES[*]} "
   for index in ${removed[@]+"${removed[@]}"}; do
-    awk '$5 == "keep"' "$work/$index.manifest" | cat - "$work/$index.hooks" >"$work/awaited"
+    awk '$5 !~ /^delete/' "$work/$index.manifest" | cat - "$work/$index.hooks" >"$work/awaited"
     still_there "${NAMESPACES[index]}" "$work/awaited" || return 1
   done
   # Each line starts with the namespace that ties the object to this stack. Nothing records which
