@@ -1,7 +1,7 @@
 """What a simulated pod is doing at a given age, and the status that says so."""
 
 import re
-from enum import Enum
+from enum import Enum, auto
 from typing import NamedTuple
 
 from aicr.documents.tree import Tree
@@ -16,12 +16,12 @@ _NOT_RUN = "simulated by aicr sandbox: the container was not run"
 
 
 class State(Enum):
-    MISCONFIGURED = "Misconfigured"
-    STARTING = "Starting"
-    READY = "Ready"
-    BROKEN = "Broken"
-    SUCCEEDED = "Succeeded"
-    FAILED = "Failed"
+    MISCONFIGURED = auto()
+    STARTING = auto()
+    READY = auto()
+    BROKEN = auto()
+    SUCCEEDED = auto()
+    FAILED = auto()
 
 
 _PHASES = {
@@ -82,7 +82,7 @@ def status(pod: Tree, expected: Outlook, now: str) -> Tree:
     started = pod["status"].get("startTime", now)
     initialized = state is not State.MISCONFIGURED
     conditions = {
-        "PodReadyToStartContainers": state.value not in ("Succeeded", "Failed"),
+        "PodReadyToStartContainers": state not in (State.SUCCEEDED, State.FAILED),
         "Initialized": initialized,
         "ContainersReady": state is State.READY,
         "Ready": state is State.READY,
