@@ -148,7 +148,7 @@ class Builder:
         if tag in ("str", "!", "timestamp"):
             return event.value
         value = scalars.read_plain(event.value)
-        if tag not in _SCALAR_TAGS or not isinstance(value, _SCALAR_TAGS[tag]):  # type: ignore[arg-type]
+        if tag not in _SCALAR_TAGS or not isinstance(value, _SCALAR_TAGS[tag]):
             raise self._unsupported_tag(event)
         return value
 

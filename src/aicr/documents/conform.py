@@ -8,7 +8,7 @@ from aicr.documents.document import Place
 from aicr.documents.tree import describe, format_path
 from aicr.errors import InvalidInputError, Problem, suggest
 
-_EXPECTED: dict[type[inspect.Type], tuple[type, str]] = {
+_EXPECTED: dict[type[inspect.Type], tuple[Any, str]] = {
     inspect.StructType: (dict, "a map"),
     inspect.DictType: (dict, "a map"),
     inspect.VarTupleType: (list, "a list"),
@@ -36,7 +36,7 @@ def _conform(value: Any, wanted: inspect.Type, place: Place, problems: list[Prob
     if python_type is str and isinstance(value, int | float):
         value = place.document.text_at(place.path)
     name = format_path(place.path) or "the document"
-    if type(value) is not python_type:
+    if python_type is not value.__class__:
         problems.append(
             Problem(f"{name} must be {expected}, not {describe(value)}", place.locate())
         )

@@ -40,8 +40,8 @@ def assign(tree: Any, path: KeyPath, value: Any, _depth: int = 0) -> Any:
     if _depth == len(path):
         return value
     step = path[_depth]
-    container: object = [] if isinstance(step, int) else {}
-    if tree is not None and type(tree) is not type(container):
+    container: Any = [] if isinstance(step, int) else {}
+    if tree is not None and not isinstance(tree, type(container)):
         raise InvalidInputError(
             f"{format_path(path[:_depth])} is {describe(tree)}, not {describe(container)}, "
             f"so {format_path(path)} cannot be set"

@@ -34,12 +34,14 @@ class Values(msgspec.Struct, frozen=True):
         layers = (*self._layers, _Layer((), overlay, origin))
         return type(self)(trees.merge(self.tree, trees.clone(overlay)), layers)
 
-    def assigned(self, path: KeyPath, value: Any, origin: Location) -> Self:
+    def assigned(self, path: KeyPath, value: Any, origin: Location, stated: Any = MISSING) -> Self:
+        """Put a value at a path. `stated` is the part of it that comes from the origin."""
         try:
             tree = trees.assign(self.tree, path, trees.clone(value))
         except InvalidInputError as error:
             raise InvalidInputError(str(error), at=origin) from None
-        return type(self)(tree, (*self._layers, _Layer(path, value, origin)))
+        layer = _Layer(path, value if stated is MISSING else stated, origin)
+        return type(self)(tree, (*self._layers, layer))
 
     def history(self, path: KeyPath) -> list[Assignment]:
         """Each value that was given for a path or a part of it, the winning one last."""

@@ -1,0 +1,96 @@
+"""The files that describe a bundle: upstream's bundle-info.yaml, and our stack.yaml."""
+
+from typing import Any
+
+from aicr import __version__
+from aicr.bundle import checksums
+from aicr.deployers.output import Rendered
+from aicr.documents import kinds
+from aicr.documents.tree import Tree, format_path
+from aicr.kube.scheduling import TOLERATE_ALL
+from aicr.stack.model import Release, RemoteChart, Stack
+from aicr.stack.settings import Placement, Settings
+
+RECIPE_FILE = "recipe.yaml"
+INFO_FILE = "bundle-info.yaml"
+STACK_FILE = "stack.yaml"
+STACK_FORMAT = 1
+
+
+def bundle_info(
+    stack: Stack, rendered: Rendered, settings: Settings, *, deployer: str, recipe: tuple[str, str]
+) -> Tree:
+    """`recipe` is the text of recipe.yaml, and the version of the release that resolved it."""
+    text, version = recipe
+    optional = {
+        "storageClass": settings.storage_class,
+        "sharedStorageClass": settings.shared_storage_class,
+        "nodeScheduling": _stated(
+            system=_placement(settings.system), accelerated=_placement(settings.accelerated)
+        ),
+    }
+    return {
+        "apiVersion": kinds.API_V1,
+        "kind": "BundleInfo",
+        "metadata": {"version": __version__},
+        "build": {
+            "deployer": deployer,
+            "recipe": _stated(
+                path=RECIPE_FILE,
+                digest=f"sha256:{checksums.digest(text.encode())}",
+                version=version,
+            ),
+            "settings": {
+                "attested": False,
+                "checksums": True,
+                "readinessHooks": False,
+                "serial": settings.serial,
+                "vendorCharts": False,
+                **_stated(**optional),
+            },
+        },
+        "layout": {
+            "entrypoint": rendered.entrypoint,
+            "releases": [_identity(release, rendered) for release in stack.releases],
+        },
+    }
+
+
+def stack_record(stack: Stack, rendered: Rendered) -> Tree:
+    """What upstream's files have no field for: edges, charts and install-time paths."""
+    return {
+        "kind": "BundleStack",
+        "formatVersion": STACK_FORMAT,
+        "name": stack.name,
+        "releases": [_release_record(stack, release, rendered) for release in stack.releases],
+    }
+
+
+def _release_record(stack: Stack, release: Release, rendered: Rendered) -> Tree:
+    chart = release.chart
+    dynamic = stack.components[release.component].dynamic_paths if release.role == "main" else ()
+    return _identity(release, rendered) | _stated(
+        role=release.role,
+        needs=release.needs,
+        chart=isinstance(chart, RemoteChart)
+        and {"repository": chart.repository, "name": chart.name, "version": chart.version},
+        dynamicPaths=[format_path(path) for path in dynamic],
+    )
+
+
+def _identity(release: Release, rendered: Rendered) -> Tree:
+    return {
+        "name": release.name,
+        "component": release.component,
+        "namespace": release.namespace,
+        "path": rendered.folders[release.name],
+    }
+
+
+def _placement(placement: Placement) -> Tree:
+    tolerations = (TOLERATE_ALL,) if placement.tolerations is None else placement.tolerations
+    return _stated(selector=placement.selector, tolerations=[t.as_object() for t in tolerations])
+
+
+def _stated(**fields: Any) -> Tree:
+    return {name: value for name, value in fields.items() if value}

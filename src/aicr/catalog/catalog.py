@@ -1,0 +1,99 @@
+"""A catalog: the built-in files, with external ones layered over them."""
+
+from functools import cached_property
+
+from aicr.catalog import loading
+from aicr.catalog.criteria import STANDARD_VALUES
+from aicr.catalog.layers import Mixin, Overlay
+from aicr.catalog.registry import RegistryEntry
+from aicr.catalog.source import Source
+from aicr.documents import reader
+from aicr.documents.document import Document
+from aicr.errors import InvalidInputError, Location, Problem
+
+
+class Catalog:
+    """Each part is parsed when it is first needed, and kept. Callers must not change it."""
+
+    def __init__(self, builtin: Source | None, external: Source | None = None) -> None:
+        self.builtin = builtin
+        self.external = external
+        self.roots = tuple(
+            loading.Root(source, source is external) for source in (builtin, external) if source
+        )
+        # About the files that have been read so far.
+        self.warnings: list[Problem] = []
+        self._documents: dict[str, Document] = {}
+
+    @cached_property
+    def registered(self) -> dict[str, loading.Registered]:
+        return loading.load_registry(self.roots)
+
+    @cached_property
+    def registry(self) -> dict[str, RegistryEntry]:
+        return {name: registered.entry for name, registered in self.registered.items()}
+
+    @cached_property
+    def overlays(self) -> dict[str, Overlay]:
+        return loading.load_overlays(self.roots, self.warnings)
+
+    @cached_property
+    def mixins(self) -> dict[str, Mixin]:
+        return loading.load_mixins(self.roots, self.warnings)
+
+    def with_overlay(self, overlay: Overlay) -> "Catalog":
+        """A catalog that has this overlay too, in place of any other of its name."""
+        extended = Catalog(self.builtin, self.external)
+        extended.overlays = self.overlays | {overlay.name: overlay}
+        InvalidInputError.raise_any(loading.inheritance_problems(extended.overlays))
+        return extended
+
+    def entry(self, name: str) -> RegistryEntry:
+        """The component's registry entry; for one that has none, an entry of defaults."""
+        return self.registry.get(name) or RegistryEntry(name)
+
+    def chain(self, leaf: Overlay) -> list[Overlay]:
+        """The overlay and its ancestors, base first."""
+        chain = [leaf]
+        while parent := chain[-1].parent:
+            chain.append(self.overlays[parent])
+        return chain[::-1]
+
+    def criteria_values(self, *, strict: bool = False) -> dict[str, set[str]]:
+        """The valid values of each dimension. Strict leaves out those that only --data defines."""
+        values = {dimension: set(text.split()) for dimension, text in STANDARD_VALUES.items()}
+        for overlay in self.overlays.values():
+            if not (strict and overlay.external):
+                for dimension, value in overlay.stated.items():
+                    values[dimension].add(value)
+        return values
+
+    def has(self, path: str) -> bool:
+        return any(root.source.read(path) is not None for root in self.roots)
+
+    def is_external(self, path: str) -> bool:
+        return self.external is not None and self.external.read(path) is not None
+
+    def text(self, path: str, at: Location | None = None) -> str:
+        return reader.decode_text(*self._read(path, at))
+
+    def document(self, path: str, at: Location | None = None) -> Document:
+        if path not in self._documents:
+            self._documents[path] = reader.read(*self._read(path, at))
+        return self._documents[path]
+
+    def _read(self, path: str, at: Location | None) -> tuple[bytes, str]:
+        for source, _ in reversed(self.roots):
+            try:
+                data = source.read(path)
+            except InvalidInputError as error:
+                raise InvalidInputError.of(
+                    p._replace(at=p.at or at) for p in error.problems
+                ) from None
+            if data is not None:
+                return data, source.display(path)
+        if self.external:
+            hint = f"create {self.external.display(path)}, or correct the path"
+        else:
+            hint = "if the recipe was made with --data, give the same --data here"
+        raise InvalidInputError(f"the catalog has no file {path}", at=at, hint=hint)

@@ -1,0 +1,72 @@
+import argparse
+
+from aicr.cli import options
+
+EXAMPLES = """\
+examples:
+  aicr bundle --recipe recipe.yaml --output bundle
+  aicr bundle --service eks --accelerator h100 --os ubuntu --intent training -o bundle \\
+      --accelerated-node-selector nodeGroup=gpu --set gpuoperator:driver.version=580.173.02
+  aicr bundle --config cluster.yaml --dynamic gpu-operator:driver.version
+"""
+
+_VALUE_FLAGS = (
+    ("--set", "C:PATH=VALUE", "a scalar; C:enabled=false drops component C"),
+    ("--set-string", "C:PATH=TEXT", "text, whatever it looks like"),
+    ("--set-json", "C:PATH=JSON", "any value; maps merge"),
+    ("--set-file", "C:PATH=FILE", "the value that a YAML or JSON file holds"),
+    ("--dynamic", "C:PATH", "leave it to cluster-values.yaml, at install time"),
+)
+_PLACEMENT_FLAGS = (
+    ("--system-node-selector", "KEY=VALUE", "where operators and controllers run"),
+    ("--system-node-toleration", "TOLERATION", "key=value:Effect, key:Effect or *; default: *"),
+    ("--accelerated-node-selector", "KEY=VALUE", "the GPU nodes"),
+    ("--accelerated-node-toleration", "TOLERATION", "as for system nodes"),
+    ("--workload-selector", "KEY=VALUE", "pods that node tuning must not evict"),
+)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--recipe", "-r", metavar="FILE", help="a recipe, or an overlay to resolve")
+    parser.add_argument("--output", "-o", metavar="DIR", help="default: the current folder")
+    parser.add_argument("--deployer", "-d", metavar="NAME", help="helm (default)")
+    parser.add_argument("--stack-name", metavar="NAME", help="labels each release; default: aicr")
+    options.add_switch(parser, "--serial", "install in one chain, not along the graph")
+    options.add_switch(parser, "--force", "overwrite edited files of an earlier bundle")
+    for title, flags in (("values", _VALUE_FLAGS), ("placement", _PLACEMENT_FLAGS)):
+        group = parser.add_argument_group(f"{title} (each may be repeated)")
+        for name, metavar, summary in flags:
+            group.add_argument(name, action="append", metavar=metavar, help=summary)
+    group = parser.add_argument_group("cluster")
+    group.add_argument("--workload-gate", metavar="TAINT", help="keeps pods off untuned nodes")
+    group.add_argument("--storage-class", metavar="NAME", help="for the components' own volumes")
+    group.add_argument("--shared-storage-class", metavar="NAME", help="for ReadWriteMany volumes")
+    options.add_resolve(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from pathlib import Path
+
+    from aicr.bundle.writer import write
+    from aicr.cli import console, inputs
+    from aicr.errors import InvalidInputError
+    from aicr.tools.inputs import STANDARD_STREAM, refuse_scheme
+    from aicr.workflows.bundling import bundle_from_options
+    from aicr.workflows.options import BUNDLE_FIELDS, RESOLVE_FIELDS
+
+    given = inputs.options_from(args, RESOLVE_FIELDS | BUNDLE_FIELDS)
+    output = given.value("--output", ".")
+    refuse_scheme(output)
+    if output in ("", STANDARD_STREAM):
+        raise InvalidInputError("a bundle is a folder", hint="name one with --output")
+    bundle = bundle_from_options(given)
+    kept = write(Path(output), bundle.files, force=given.value("--force", False))
+    stack = bundle.stack
+    console.info(
+        f"Wrote {output}: {len(stack.components)} components in {len(stack.releases)} releases. "
+        f"{Path(output, 'README.md')} says how to install them."
+    )
+    if notes := [*stack.warnings, *kept]:
+        console.info("\nNote:")
+        console.warn_all(notes)
+    return 0

@@ -1,0 +1,120 @@
+"""The entry point: picks a command, and turns its errors into messages and exit codes."""
+
+import argparse
+import importlib
+import os
+import sys
+
+from aicr import __version__
+from aicr.cli import options, unsupported
+
+COMMANDS = {
+    "recipe": "Resolve criteria or a snapshot to a version-locked recipe",
+    "query": "Print one value of a recipe, or its summary",
+    "bundle": "Write a recipe as files that a deployer installs",
+    "verify": "Check a bundle against its checksums",
+    "sandbox": "Run a command against a local control plane with simulated nodes",
+    "completion": "Print a shell completion script",
+}
+
+EXAMPLES = """\
+examples:
+  aicr recipe --service eks --accelerator h100 --os ubuntu --intent training -o recipe.yaml
+  aicr bundle --recipe recipe.yaml --output bundle
+  aicr verify bundle && bundle/deploy.sh
+
+exit codes:
+  0 success    2 bad input     4 not authorized   6 unavailable    8 internal error
+  1 bad flag   3 not found     5 timed out        7 rate limited   9 interrupted
+"""
+
+EXIT_INTERNAL = 8
+EXIT_CANCELED = 9
+_EXIT_BROKEN_PIPE = 128 + 13
+
+
+def build_parser(commands: list[str]) -> argparse.ArgumentParser:
+    """A parser that lists every command, and knows the flags of the given ones."""
+    parser = options.Parser(
+        prog="aicr",
+        description="Version-locked stacks for GPU Kubernetes clusters.",
+        epilog=EXAMPLES,
+    )
+    parser.add_argument("--version", "-v", action="version", version=f"aicr {__version__}")
+    options.add_global(parser)
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=f"{summary}.")
+        if name in commands:
+            module = importlib.import_module(f"aicr.cli.commands.{name}")
+            subparser.epilog = module.EXAMPLES
+            subparser.set_defaults(run=module.run)
+            module.configure(subparser)
+            options.add_global(subparser)
+    return parser
+
+
+def main(argv: list[str]) -> int:
+    if "_ARGCOMPLETE" in os.environ:
+        import argcomplete
+
+        argcomplete.autocomplete(build_parser(list(COMMANDS)))
+    command = next((word for word in argv if not word.startswith("-")), "")
+    parser = build_parser([command])
+    try:
+        args = _parse(parser, command, argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return _run_command(args)
+
+
+def _parse(parser: argparse.ArgumentParser, command: str, argv: list[str]) -> argparse.Namespace:
+    if command in unsupported.COMMANDS:
+        parser.exit(2, f"error: {unsupported.message(f'the command {command}')}\n")
+    if command and command not in COMMANDS:
+        options.refuse_unknown(parser, "command", command, list(COMMANDS))
+    args, extra = parser.parse_known_args(options.expand_switches(parser, command, argv))
+    if extra:
+        flag = extra[0].partition("=")[0]
+        if flag in unsupported.FLAGS.get(command, "").split():
+            parser.exit(2, f"error: {unsupported.message(flag)}\n")
+        noun = "flag" if flag.startswith("-") else "argument"
+        options.refuse_unknown(parser, noun, flag, options.flags_of(parser, command))
+    if args.command is None:
+        parser.print_help()
+        parser.exit()
+    return args
+
+
+def _run_command(args: argparse.Namespace) -> int:
+    import signal
+
+    from aicr.cli import console
+    from aicr.errors import AicrError
+
+    console.configure(
+        debug=getattr(args, "debug", options.is_set("AICR_DEBUG")),
+        json=getattr(args, "log_json", options.is_set("AICR_LOG_JSON")),
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        code: int = args.run(args)
+        sys.stdout.flush()
+    except AicrError as error:
+        console.fail(error)
+        return error.exit_code
+    except KeyboardInterrupt:
+        console.info("interrupted")
+        return EXIT_CANCELED
+    except BrokenPipeError:
+        # The reader has gone; keep the interpreter's last flush from failing too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _EXIT_BROKEN_PIPE
+    except Exception as error:
+        console.crash(error)
+        return 1 if isinstance(error, OSError) else EXIT_INTERNAL
+    return code
+
+
+def run() -> None:
+    sys.exit(main(sys.argv[1:]))

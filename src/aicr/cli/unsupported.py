@@ -1,0 +1,38 @@
+"""Upstream's commands and flags that aicr lacks. Each is refused by name, never ignored."""
+
+COMMANDS = (
+    "snapshot",
+    "validate",
+    "diff",
+    "upgrade-check",
+    "mirror",
+    "evidence",
+    "sweep",
+    "trust",
+    "skill",
+)
+
+_RESOLVE = (
+    "--slurm-accounting-mode --runtime-inventory --gke-tcpxo-interfaces --inherit-from --inherit "
+    "--require-evidence --kubeconfig -k"
+)
+
+FLAGS = {
+    "recipe": f"{_RESOLVE} list validate verify-catalog sign-catalog",
+    "query": _RESOLVE,
+    "bundle": f"{_RESOLVE} --dra-eviction-node-label --readiness-hooks --runtime-metrics-series "
+    "--runtime-metrics-namespace --vendor-charts --split --repo --app-name --chart-name "
+    "--argocd-name-prefix --argocd-destination-server --argocd-project --argocd-cascade-delete "
+    "--argocd-sync-retry-limit --argocd-sync-retry-backoff-duration "
+    "--argocd-sync-retry-backoff-factor --argocd-sync-retry-backoff-max-duration "
+    "--flux-namespace --flux-oci-source-name --fleet-namespace --fleet-mode "
+    "--terraform-child-module --terraform-cluster-rollover --image-refs --attest "
+    "--certificate-identity-regexp --identity-token --oidc-device-flow --fulcio-url --rekor-url "
+    "--signing-config --signing-key --tlog-upload --yes --assume-yes --plain-http --insecure-tls",
+    "verify": "--require-creator --cli-version-constraint --certificate-identity-regexp --key "
+    "--trust-root --insecure-ignore-tlog",
+}
+
+
+def message(subject: str) -> str:
+    return f"{subject} is not supported yet\n  docs/compatibility.md lists what aicr lacks"

@@ -1,0 +1,103 @@
+"""The RecipeResult document."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+
+from aicr.catalog.criteria import Criteria
+from aicr.catalog.layers import ComponentRef, Validation
+from aicr.catalog.registry import Strings
+from aicr.documents import kinds
+from aicr.documents.document import Place
+from aicr.documents.models import Model, encode
+from aicr.documents.tree import Tree
+from aicr.errors import Location, Problem
+from aicr.snapshot.constraints import Constraint
+
+
+class ExcludedOverlay(Model, frozen=True):
+    name: str
+    reason: str = ""
+
+
+class ConstraintWarning(Model, frozen=True):
+    overlay: str = ""
+    constraint: str = ""
+    expected: str = ""
+    actual: str = ""
+    reason: str = ""
+
+
+class SelectedProfile(Model, frozen=True):
+    name: str
+    value: str
+    advertiser: str = ""
+    owned_paths: dict[str, Strings] = {}
+
+
+class RecipeMetadata(Model, frozen=True):
+    version: str = ""
+    applied_overlays: Strings = ()
+    # Early releases of upstream list bare names.
+    excluded_overlays: tuple[ExcludedOverlay | str, ...] = ()
+    constraint_warnings: tuple[ConstraintWarning, ...] = ()
+    selected_profile: SelectedProfile | None = None
+    # The files of --data that a bundle of this recipe reads.
+    external_files: Strings = ()
+    artifacts: Tree = {}
+    gpu_driver_state: str = ""
+    mariadb_operator_state: str = msgspec.field(default="", name="mariaDBOperatorState")
+    percona_operator_state: str = ""
+    default_storage_class_state: str = ""
+    rdma_namespace_mode: str = ""
+
+
+class Recipe(Model, frozen=True):
+    api_version: str = ""
+    kind: str = ""
+    metadata: RecipeMetadata = RecipeMetadata()
+    criteria: Criteria = Criteria()
+    configuration: Tree = {}
+    constraints: tuple[Constraint, ...] = ()
+    component_refs: tuple[ComponentRef, ...] = ()
+    deployment_order: Strings = ()
+    validation: Validation = Validation()
+
+    def enabled_refs(self) -> list[ComponentRef]:
+        """In deployment order."""
+        by_name = {ref.name: ref for ref in self.component_refs}
+        return [by_name[name] for name in self.deployment_order]
+
+    def to_document(self) -> Tree:
+        """With the current header, whatever the recipe was read with."""
+        document: dict[str, Any] = encode(self)
+        extended = self.metadata.selected_profile or self.metadata.artifacts or self.configuration
+        document["apiVersion"] = kinds.API_V1BETA2 if extended else kinds.API_V1
+        document["kind"] = kinds.RECIPE
+        document["criteria"] = encode(Criteria.of(self.criteria.stated(), self.criteria.nodes))
+        for ref in document.get("componentRefs", ()):
+            ref.setdefault("source", "")
+        return document
+
+
+class Provenance(NamedTuple):
+    """For each component, the entries of files that wrote its ref, in the order of merging."""
+
+    places: dict[str, list[Place]]
+
+    def locate(self, component: str, field: str, item: str | None = None) -> Location | None:
+        """Where a field, or one item of a list field, was last written."""
+        places = self.places.get(component, [])
+        for place in reversed(places):
+            written = place.value.get(field)
+            if item is None and written:
+                return place.locate(field)
+            if isinstance(written, list) and item in written:
+                return place.locate(field, written.index(item))
+        return places[0].locate() if places else None
+
+
+class Resolved(NamedTuple):
+    recipe: Recipe
+    provenance: Provenance
+    warnings: tuple[Problem, ...] = ()

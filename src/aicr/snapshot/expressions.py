@@ -1,0 +1,108 @@
+"""The value of a constraint: alternatives of terms, such as ``>= 1.30 < 1.32 || >= 1.34``."""
+
+import operator
+import re
+from typing import NamedTuple
+
+from aicr.errors import InvalidInputError
+from aicr.kube import versions
+
+_ORDERINGS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+_EQUALITIES = ("==", "=", "!=")
+
+
+class Term(NamedTuple):
+    operator: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.operator} {self.value}".lstrip()
+
+
+Expression = tuple[tuple[Term, ...], ...]
+
+
+def parse_expression(text: str) -> Expression:
+    alternatives = [alternative.strip() for alternative in text.split("||")]
+    if not all(alternatives):
+        raise InvalidInputError(f"the constraint {text!r} is empty, or has an empty alternative")
+    return tuple(
+        tuple(_term(term.strip(), text) for term in re.split(r"(?<=\S)\s+(?=[<>!=])", alternative))
+        for alternative in alternatives
+    )
+
+
+def satisfies(actual: str, expression: str) -> bool:
+    """Test a reading. An error in any term is the result, whatever the others say.
+
+    >>> satisfies("v1.33.1-eks-4f2c", ">= 1.30 < 1.32 || >= 1.33")
+    True
+    """
+    results = [
+        [_holds(term, actual.strip()) for term in terms] for terms in parse_expression(expression)
+    ]
+    return any(map(all, results))
+
+
+def intersect(first: str, second: str) -> str | None:
+    """The range that two plain version ranges share, if there is one.
+
+    >>> intersect(">= 1.30 < 1.36", ">= 1.33")
+    '>= 1.33 < 1.36'
+    """
+    alternatives = parse_expression(first) + parse_expression(second)
+    terms = [term for alternative in alternatives for term in alternative]
+    if len(alternatives) != 2 or any(term.operator not in _ORDERINGS for term in terms):
+        return None
+    tightest: dict[str, Term] = {}
+    for term in terms:
+        side = term.operator[0]
+        other = tightest.setdefault(side, term)
+        order = _order(term, other) * (1 if side == ">" else -1)
+        if order == 0 and term.value.count(".") != other.value.count("."):
+            return None
+        if order > 0 or (order == 0 and term.operator == side):
+            tightest[side] = term
+    if len(tightest) == 2:
+        low, high = tightest[">"], tightest["<"]
+        if _order(low, high) > 0 or not _has_room(low, high):
+            return None
+    return " ".join(str(tightest[side]) for side in "><" if side in tightest)
+
+
+def _has_room(low: Term, high: Term) -> bool:
+    return _order(low, high) < 0 or (low.operator, high.operator) == (">=", "<=")
+
+
+def _order(left: Term, right: Term) -> int:
+    return versions.compare(versions.parse_version(left.value), versions.parse_version(right.value))
+
+
+def _term(text: str, whole: str) -> Term:
+    value = text.lstrip("<>!=")
+    term = Term(text[: len(text) - len(value)], value.strip())
+    if term.operator not in ("", *_ORDERINGS, *_EQUALITIES) or not term.value:
+        raise InvalidInputError(
+            f"cannot read {text!r} in the constraint {whole!r}",
+            hint="a term is a value, alone or after one of >= > <= < == !=",
+        )
+    if term.operator in _ORDERINGS and versions.try_version(term.value) is None:
+        raise InvalidInputError(
+            f"{term.value!r} in the constraint {whole!r} is not a version",
+            hint="part the bounds of a range with a space, as in '>= 1.30 < 1.34'",
+        )
+    return term
+
+
+def _holds(term: Term, actual: str) -> bool:
+    if not term.operator:
+        return actual == term.value
+    if term.operator in _ORDERINGS:
+        order = versions.compare(versions.parse_version(actual), versions.parse_version(term.value))
+        return bool(_ORDERINGS[term.operator](order, 0))
+    found, wanted = versions.try_version(actual), versions.try_version(term.value)
+    if found and wanted and "." in term.value:
+        equal = versions.is_equal(found, wanted)
+    else:
+        equal = actual == term.value
+    return equal != (term.operator == "!=")

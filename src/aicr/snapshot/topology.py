@@ -1,0 +1,106 @@
+"""Which nodes carry which label."""
+
+import re
+
+from aicr.errors import InvalidInputError
+from aicr.snapshot.model import Item, Snapshot, Subtype, as_text
+
+# A node that has one of these keys, with any value but "false", has a GPU.
+GPU_NODE_LABELS = (
+    "cloud.google.com/gke-accelerator",
+    "nvidia.com/gpu.present",
+    "nvidia.com/gpu.product",
+)
+
+_CAPPED = r"\(\+[0-9]+ more\)$"
+
+
+def label_values(snapshot: Snapshot, key: str) -> set[str]:
+    return set(_node_lists(snapshot, key))
+
+
+def nodes_by_value(snapshot: Snapshot, key: str) -> dict[str, set[str]]:
+    """The nodes that have each value of a label. A list that was cut short is an error."""
+    by_value: dict[str, set[str]] = {}
+    for value, names in _node_lists(snapshot, key).items():
+        if names is None or re.search(_CAPPED, names):
+            raise InvalidInputError(
+                f"the snapshot does not list every node that has the label {key}={value}",
+                hint="capture it again without --max-nodes-per-entry",
+            )
+        nodes = {name.strip() for name in names.split(",")} - {""}
+        if shared := nodes.intersection(set().union(*by_value.values())):
+            raise InvalidInputError(
+                f"the snapshot is ambiguous: node {min(shared)} has two values for the label {key}",
+                hint="capture it again with a release that writes label items",
+            )
+        by_value[value] = nodes
+    return by_value
+
+
+def gpu_nodes(snapshot: Snapshot) -> set[str]:
+    return {
+        node
+        for key in GPU_NODE_LABELS
+        for value, nodes in nodes_by_value(snapshot, key).items()
+        if value != "false"
+        for node in nodes
+    }
+
+
+def count_gpu_nodes(snapshot: Snapshot) -> int:
+    """The number of GPU nodes, or 0 if the snapshot does not list them all."""
+    try:
+        return len(gpu_nodes(snapshot))
+    except InvalidInputError:
+        return 0
+
+
+def _node_lists(snapshot: Snapshot, key: str) -> dict[str, str | None]:
+    labels = snapshot.subtype("NodeTopology", "label")
+    if labels is None:
+        return {}
+    if labels.items:
+        return {
+            item.context.get("value", ""): _listed_nodes(item, labels)
+            for item in labels.items
+            if item.context.get("key") == key
+        }
+    return _node_lists_from_data(labels, key)
+
+
+def _listed_nodes(item: Item, labels: Subtype) -> str | None:
+    if item.text("truncated") == "true":
+        return None
+    if reference := item.text("node-list-ref"):
+        entry = as_text(labels.data.get(reference))
+        return entry and entry.rpartition("|")[2]
+    return item.text("node-list")
+
+
+def _node_lists_from_data(labels: Subtype, key: str) -> dict[str, str | None]:
+    """Read `value|nodes` entries, where a label with several values is keyed `key.value`."""
+    entries = {name: str(entry).partition("|") for name, entry in labels.data.items()}
+    if key in entries:
+        value, _, nodes = entries[key]
+        stem = key.removesuffix(f".{value}")
+        if stem == key or len(_split_entries(entries, stem)) < 2:
+            return {value: nodes}
+        raise _ambiguous(key, f"{stem}={value}")
+    split = _split_entries(entries, key)
+    if len(split) == 1:
+        # One value would have been keyed plainly, so this is another label, or one was lost.
+        value = next(iter(split))
+        raise _ambiguous(f"{key}.{value}", f"{key}={value}")
+    return split
+
+
+def _split_entries(entries: dict[str, tuple[str, str, str]], key: str) -> dict[str, str | None]:
+    return {value: nodes for name, (value, _, nodes) in entries.items() if name == f"{key}.{value}"}
+
+
+def _ambiguous(entry: str, other: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"the snapshot is ambiguous: its entry {entry} could be a label of that name, or {other}",
+        hint="capture it again with a release that writes label items",
+    )

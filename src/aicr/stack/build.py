@@ -1,0 +1,139 @@
+"""From a recipe and settings to a stack."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from aicr.catalog.catalog import Catalog
+from aicr.errors import Faults, InvalidInputError, Problem
+from aicr.recipe import ordering, refs
+from aicr.recipe.model import Recipe, Resolved
+from aicr.stack import gpu_allocation, install_time, locks, overriding, releases, scheduling
+from aicr.stack.draft import Draft
+from aicr.stack.model import Stack
+from aicr.stack.settings import Settings
+from aicr.stack.targeting import Targeting
+from aicr.stack.validations.run import findings
+
+
+class Built(NamedTuple):
+    stack: Stack
+    # The recipe, less the components that were left out.
+    recipe: Recipe
+
+
+def build_stack(
+    catalog: Catalog, resolved: Resolved, settings: Settings, kustomize: releases.Kustomizer
+) -> Built:
+    recipe, faults = resolved.recipe, Faults()
+    targeting = Targeting(catalog, recipe)
+    switched_off = targeting.switched_off(settings.overrides)
+    drafts = _draft(catalog, resolved, [*switched_off])
+    with faults:
+        targeting.hand_out(settings, drafts)
+    for draft in drafts.values():
+        with faults:
+            overriding.apply_scalars(draft)
+            scheduling.inject(draft, settings)
+            overriding.apply_structured(draft)
+    if profile := recipe.metadata.selected_profile:
+        faults.problems += locks.violations(profile, drafts, switched_off)
+    faults.raise_any()
+
+    warnings = [*resolved.warnings, *_warnings(catalog, drafts, settings)]
+    faults.problems += _problems(drafts, resolved)
+    for is_error, problem in findings(drafts, recipe):
+        (faults.problems if is_error else warnings).append(problem)
+    by_component = {}
+    for name, draft in drafts.items():
+        with faults:
+            by_component[name] = releases.releases_of(
+                catalog, draft, resolved.provenance, kustomize
+            )
+    faults.raise_any()
+
+    recipe = _narrowed(catalog, recipe, drafts)
+    stack = Stack(
+        name=settings.stack_name,
+        description=_description(recipe),
+        components={
+            name: install_time.finish(draft, releases.release_name(name, "main"))
+            for name, draft in drafts.items()
+        },
+        releases=releases.link(
+            by_component, ordering.dependencies(recipe.component_refs), settings.serial
+        ),
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
+    return Built(stack, recipe)
+
+
+def _draft(catalog: Catalog, resolved: Resolved, left_out: list[str]) -> dict[str, Draft]:
+    faults, drafts = Faults(), {}
+    for ref in resolved.recipe.enabled_refs():
+        if ref.name not in left_out:
+            with faults:
+                drafts[ref.name] = Draft(catalog, ref, resolved.provenance)
+    faults.raise_any()
+    if not drafts:
+        raise InvalidInputError("every component is disabled, so there is nothing to bundle")
+    return drafts
+
+
+def _problems(drafts: Mapping[str, Draft], resolved: Resolved) -> Iterator[Problem]:
+    yield from gpu_allocation.problems(drafts, resolved.recipe.metadata.selected_profile)
+    for name, draft in drafts.items():
+        yield from install_time.problems(draft)
+        yield from scheduling.placement_problems(draft)
+        if draft.ref.patches:
+            yield Problem(
+                f"{name} has patches, which no deployer applies",
+                resolved.provenance.locate(name, "patches"),
+                "put them in the kustomization, or use overrides",
+            )
+
+
+def _warnings(
+    catalog: Catalog, drafts: Mapping[str, Draft], settings: Settings
+) -> Iterator[Problem]:
+    for name, draft in drafts.items():
+        yield from draft.warnings
+        yield from overriding.superseded(draft)
+        yield from scheduling.storage_warnings(draft)
+        for needed in draft.ref.dependency_refs:
+            if needed not in drafts:
+                hint = "the cluster must already provide it"
+                yield Problem(f"{name} no longer waits for {needed}, which is disabled", hint=hint)
+        if not draft.ref.namespace:
+            yield Problem(f"{name} names no namespace, so it goes into the namespace {name}")
+        if name not in catalog.registry and draft.ref.type == "Helm":
+            hint = "if the recipe was made with --data, give the same --data here"
+            yield Problem(
+                f"{name} is not in the registry: no scheduling flag reaches it", hint=hint
+            )
+        if "promqlServer" in draft.entry.telemetry:
+            yield Problem(f"{name}: aicr does not fill in the paths of telemetry.promqlServer")
+    yield from sorted(scheduling.unused_flags(drafts.values(), settings))
+    yield from gpu_allocation.warnings(drafts)
+
+
+def _narrowed(catalog: Catalog, recipe: Recipe, drafts: Mapping[str, Draft]) -> Recipe:
+    kept = [
+        replace(ref, dependency_refs=tuple(filter(drafts.__contains__, ref.dependency_refs)))
+        for ref in recipe.component_refs
+        if ref.name in drafts
+    ]
+    return replace(
+        recipe,
+        metadata=replace(recipe.metadata, external_files=refs.external_files(catalog, kept)),
+        component_refs=tuple(kept),
+        deployment_order=tuple(drafts),
+    )
+
+
+def _description(recipe: Recipe) -> str:
+    parts = [f"{name}={value}" for name, value in recipe.criteria.stated().items()]
+    if profile := recipe.metadata.selected_profile:
+        parts.append(f"{profile.name}={profile.value}")
+    return ", ".join(parts) or "any cluster"

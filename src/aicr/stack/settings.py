@@ -1,0 +1,36 @@
+"""What the user asks of a bundle, beyond its recipe."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from aicr.errors import Location
+from aicr.kube.scheduling import Taint, Toleration
+from aicr.stack.overrides import Override, Target
+
+DEFAULT_STACK_NAME = "aicr"
+
+
+class Placement(NamedTuple):
+    selector: dict[str, str]
+    # None tolerates everything, wherever nothing else is stated.
+    tolerations: tuple[Toleration, ...] | None = None
+
+
+class Settings(msgspec.Struct, frozen=True):
+    stack_name: str = DEFAULT_STACK_NAME
+    overrides: tuple[Override, ...] = ()
+    dynamic: tuple[Target, ...] = ()
+    system: Placement = Placement({})
+    accelerated: Placement = Placement({})
+    workload_gate: Taint | None = None
+    workload_selector: dict[str, str] = {}
+    nodes: int = 0
+    storage_class: str = ""
+    shared_storage_class: str = ""
+    serial: bool = False
+    # By flag, where its value was given: the flag itself, or a line of a config file.
+    given_at: dict[str, Location] = {}
+
+    def origin(self, flag: str) -> Location:
+        return self.given_at.get(flag) or Location(f"the default of {flag}")

@@ -1,0 +1,1 @@
+"""Bundle-time validations. The registry says which apply; they judge the final values."""

@@ -1,0 +1,18 @@
+"""What a validation is given, and what it returns."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from aicr.errors import Problem
+from aicr.recipe.model import Recipe
+from aicr.stack.draft import Draft
+
+
+class Context(NamedTuple):
+    # The component whose registry entry names the validation.
+    subject: Draft
+    drafts: Mapping[str, Draft]
+    recipe: Recipe
+
+
+Validation = Callable[[Context], Iterable[Problem]]

@@ -1,0 +1,85 @@
+"""A catalog in a folder."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from aicr.errors import InvalidInputError, Location
+
+MAX_FILE_BYTES = 10 * 2**20
+
+
+class FolderSource:
+    def __init__(self, root: Path, shown_as: str) -> None:
+        self.root = root
+        self._shown_as = shown_as.rstrip("/")
+        self._contents: dict[str, bytes | None] = {}
+        self._plain_folders = {""}
+
+    def display(self, path: str) -> str:
+        return f"{self._shown_as}/{path}"
+
+    def list(self, folder: str) -> Iterator[str]:
+        if not self._is_plain_folder(folder):
+            return
+        try:
+            with os.scandir(f"{self.root}/{folder}") as scan:
+                entries = [entry for entry in scan if not entry.name.startswith(".")]
+        except OSError as error:
+            raise self._refusal(folder, f"cannot be read: {error.strerror}") from None
+        for entry in entries:
+            path = f"{folder}/{entry.name}".lstrip("/")
+            yield from self.list(path) if entry.is_dir() else (path,)
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._contents:
+            self._contents[path] = self._read(path)
+        return self._contents[path]
+
+    def folder(self, path: str) -> Path | None:
+        _check_relative(path)
+        return self.root / path if self._is_plain_folder(path) else None
+
+    def _read(self, path: str) -> bytes | None:
+        _check_relative(path)
+        found = self._is_plain_folder(path.rpartition("/")[0]) and self._status(path)
+        if not found:
+            return None
+        if not stat.S_ISREG(found.st_mode):
+            raise self._refusal(path, "is not a regular file")
+        if found.st_size > MAX_FILE_BYTES:
+            raise self._refusal(path, f"is over {MAX_FILE_BYTES >> 20} MiB")
+        try:
+            with open(f"{self.root}/{path}", "rb") as file:  # noqa: PTH123
+                return file.read()
+        except OSError as error:
+            raise self._refusal(path, f"cannot be read: {error.strerror}") from None
+
+    def _is_plain_folder(self, path: str) -> bool:
+        if path not in self._plain_folders:
+            found = self._is_plain_folder(path.rpartition("/")[0]) and self._status(path)
+            if not found or not stat.S_ISDIR(found.st_mode):
+                return False
+            self._plain_folders.add(path)
+        return True
+
+    def _status(self, path: str) -> os.stat_result | None:
+        try:
+            found = os.lstat(f"{self.root}/{path}")
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise self._refusal(path, f"cannot be read: {error.strerror}") from None
+        if stat.S_ISLNK(found.st_mode):
+            raise self._refusal(path, "is a symbolic link; put a copy in its place")
+        return found
+
+    def _refusal(self, path: str, cause: str) -> InvalidInputError:
+        return InvalidInputError(cause, at=Location(self.display(path)))
+
+
+def _check_relative(path: str) -> None:
+    if path.startswith("/") or ".." in path.split("/") or "\\" in path or not path.isprintable():
+        hint = "write it relative to the catalog's root, with '/' and without '..'"
+        raise InvalidInputError(f"{path!r} is not a path inside the catalog", hint=hint)

@@ -1,0 +1,118 @@
+"""From options to the files of a bundle."""
+
+import functools
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from aicr.bundle import checksums, records
+from aicr.catalog.catalog import Catalog
+from aicr.catalog.layers import ComponentRef
+from aicr.catalog.loading import REGISTRY_FILE
+from aicr.deployers import helm
+from aicr.documents.writer import to_yaml
+from aicr.errors import InvalidInputError, Location, Problem, suggest
+from aicr.recipe.model import Recipe, Resolved
+from aicr.stack.build import build_stack
+from aicr.stack.model import Stack
+from aicr.stack.settings import Settings
+from aicr.tools.folders import FolderSource
+from aicr.workflows import recipes
+from aicr.workflows.options import RESOLVE_FIELDS, Options
+from aicr.workflows.settings import parse_settings
+
+DEPLOYERS = {"helm": helm.render}
+_PLANNED_DEPLOYERS = ("helmfile", "flux", "argocd", "argocd-helm", "terraform", "fleet")
+
+
+class Bundle(NamedTuple):
+    stack: Stack
+    files: dict[str, bytes]
+    entrypoint: str
+
+
+def bundle_from_options(options: Options) -> Bundle:
+    deployer = _deployer(options)
+    options.refuse_unread("bundle")
+    warnings: list[Problem] = []
+    settings = parse_settings(options, warnings)
+    resolving = Options(options.flags, options.config, RESOLVE_FIELDS)
+    catalog = recipes.catalog_for(resolving)
+    resolved = _recipe(catalog, options, resolving)
+    resolved = resolved._replace(warnings=(*catalog.warnings, *resolved.warnings, *warnings))
+    return make_bundle(catalog, resolved, settings, deployer)
+
+
+def make_bundle(catalog: Catalog, resolved: Resolved, settings: Settings, deployer: str) -> Bundle:
+    stack, recipe = build_stack(catalog, resolved, settings, functools.partial(_kustomize, catalog))
+    rendered = DEPLOYERS[deployer](replace(stack, warnings=tuple(map(_portable, stack.warnings))))
+    recipe_text = to_yaml(recipe.to_document())
+    info = records.bundle_info(
+        stack, rendered, settings, deployer=deployer, recipe=(recipe_text, recipe.metadata.version)
+    )
+    texts = rendered.files | {
+        records.RECIPE_FILE: recipe_text,
+        records.INFO_FILE: to_yaml(info),
+        records.STACK_FILE: to_yaml(records.stack_record(stack, rendered)),
+    }
+    files = {path: text.encode() for path, text in texts.items()} | _data_files(catalog, recipe)
+    digests = {path: checksums.digest(data) for path, data in files.items()}
+    files[checksums.FILE] = checksums.render(digests).encode()
+    return Bundle(stack, files, rendered.entrypoint)
+
+
+def _portable(warning: Problem) -> Problem:
+    """The same input gives the same bundle, wherever its files lie."""
+    return warning._replace(at=None) if warning.at and warning.at.source[:2] != "--" else warning
+
+
+def _deployer(options: Options) -> str:
+    given = options.get("--deployer")
+    name: str = given.value.strip().lower() if given else "helm"
+    if given and name in _PLANNED_DEPLOYERS:
+        hint = f"available: {', '.join(DEPLOYERS)}"
+        raise InvalidInputError(f"the {name} deployer is not supported yet", at=given.at, hint=hint)
+    if given and name not in DEPLOYERS:
+        hint = suggest(name, DEPLOYERS, "deployers")
+        raise InvalidInputError(f"unknown deployer {name!r}", at=given.at, hint=hint)
+    return name
+
+
+def _recipe(catalog: Catalog, options: Options, resolving: Options) -> Resolved:
+    resolving_flags = [flag for flag in recipes.RESOLVING_FLAGS if flag in options.flags]
+    if "--recipe" in options.flags and resolving_flags:
+        raise InvalidInputError(
+            f"a finished recipe cannot be changed by {', '.join(resolving_flags)}",
+            at=Location("--recipe"),
+            hint="give either --recipe or the criteria",
+        )
+    if options.value("--recipe") and not resolving_flags:
+        return recipes.read_recipe(catalog, options.value("--recipe"))
+    if not any(map(resolving.value, recipes.RESOLVING_FLAGS)):
+        hint = "give --recipe FILE, or criteria such as --service eks --accelerator h100"
+        raise InvalidInputError("there is no recipe to bundle", hint=hint)
+    return recipes.resolve_recipe(catalog, resolving)
+
+
+def _kustomize(catalog: Catalog, ref: ComponentRef) -> str:
+    from aicr.tools import kustomize  # Few recipes need another program.
+
+    if ref.source:
+        return kustomize.build(kustomize.remote_target(ref.source, ref.path, ref.tag), ref.name)
+    for source, _ in reversed(catalog.roots):
+        if isinstance(source, FolderSource) and (folder := source.folder(ref.path)):
+            return kustomize.build(str(folder.absolute()), ref.name)
+    hint = "a path without a source is a folder of the --data catalog"
+    raise InvalidInputError(f"{ref.name}: the catalog has no folder {ref.path}", hint=hint)
+
+
+def _data_files(catalog: Catalog, recipe: Recipe) -> dict[str, bytes]:
+    """The external files that were used, so that the bundle can be made again from itself."""
+    used = recipe.metadata.external_files
+    if catalog.external is None or not used:
+        return {}
+    return {
+        "data/" + "/".join(part for part in path.split("/") if part not in ("", ".")): data
+        for path in (*used, REGISTRY_FILE)
+        if (data := catalog.external.read(path)) is not None
+    }

@@ -1,0 +1,111 @@
+"""One view of flags and a config file: the flag wins, then the config, then the default."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from aicr.catalog.criteria import DIMENSIONS
+from aicr.documents.document import Document
+from aicr.documents.models import encode
+from aicr.documents.tree import Tree, leaves, lookup
+from aicr.errors import InvalidInputError, Location, Problem
+
+# Each flag's field under `spec`.
+RESOLVE_FIELDS = {
+    "--data": "recipe.data",
+    "--external-only": "recipe.externalOnly",
+    "--profile": "recipe.profile",
+    "--criteria-strict": "recipe.criteriaStrict",
+    "--snapshot": "recipe.input.snapshot",
+    **{f"--{name}": f"recipe.criteria.{name}" for name in (*DIMENSIONS, "nodes")},
+}
+RECIPE_FIELDS = {"--output": "recipe.output.path", "--format": "recipe.output.format"}
+BUNDLE_FIELDS = {
+    "--recipe": "bundle.input.recipe",
+    "--output": "bundle.output.target",
+    "--deployer": "bundle.deployment.deployer",
+    "--set": "bundle.deployment.set",
+    "--dynamic": "bundle.deployment.dynamic",
+    "--stack-name": "bundle.deployment.stackName",
+    "--system-node-selector": "bundle.scheduling.systemNodeSelector",
+    "--system-node-toleration": "bundle.scheduling.systemNodeTolerations",
+    "--accelerated-node-selector": "bundle.scheduling.acceleratedNodeSelector",
+    "--accelerated-node-toleration": "bundle.scheduling.acceleratedNodeTolerations",
+    "--workload-gate": "bundle.scheduling.workloadGate",
+    "--workload-selector": "bundle.scheduling.workloadSelector",
+    "--nodes": "bundle.scheduling.nodes",
+    "--storage-class": "bundle.scheduling.storageClass",
+    "--shared-storage-class": "bundle.scheduling.sharedStorageClass",
+}
+VERIFY_FIELDS = {"--min-trust-level": "verify.policy.minTrustLevel"}
+
+
+class Given(NamedTuple):
+    value: Any
+    at: Location
+
+
+class ConfigFile(NamedTuple):
+    spec: Tree
+    document: Document
+
+    @classmethod
+    def load(cls, document: Document) -> "ConfigFile":
+        from aicr.workflows.config import load_config  # Forty types that most runs do not need.
+
+        return cls(encode(load_config(document)), document)
+
+
+class Options:
+    def __init__(
+        self, flags: Mapping[str, Any], config: ConfigFile | None, fields: Mapping[str, str]
+    ) -> None:
+        """`flags` holds only those that were given, by their long names."""
+        self.flags = flags
+        self.config = config
+        self._paths = {flag: tuple(field.split(".")) for flag, field in fields.items()}
+
+    def get(self, flag: str) -> Given | None:
+        if flag in self.flags:
+            return Given(self.flags[flag], Location(flag))
+        return self.from_config(flag)
+
+    def value(self, flag: str, default: Any = None) -> Any:
+        given = self.get(flag)
+        return default if given is None else given.value
+
+    def items(self, flag: str) -> list[Given]:
+        """The entries of a repeatable flag. A config's map gives key=value entries."""
+        given = self.get(flag)
+        if given is None or flag in self.flags or self.config is None:
+            return [Given(item, Location(flag)) for item in self.value(flag, ())]
+        path, locate = ("spec", *self._paths[flag]), self.config.document.locate
+        if isinstance(given.value, dict):
+            return [Given(f"{k}={v}", locate(*path, k)) for k, v in given.value.items()]
+        return [Given(item, locate(*path, index)) for index, item in enumerate(given.value)]
+
+    def from_config(self, flag: str) -> Given | None:
+        if self.config is None or flag not in self._paths:
+            return None
+        value = lookup(self.config.spec, self._paths[flag])
+        at = self.config.document.locate("spec", *self._paths[flag])
+        return None if value is None else Given(value, at)
+
+    def overridden(self) -> Iterator[str]:
+        for flag in self.flags:
+            if (replaced := self.from_config(flag)) and replaced.value != self.flags[flag]:
+                yield f"{flag} replaces spec.{'.'.join(self._paths[flag])} of {replaced.at}"
+
+    def refuse_unread(self, section: str, *, ignoring: tuple[str, ...] = ()) -> None:
+        """A field that the command would not act on is refused, never ignored."""
+        if self.config is None:
+            return
+        known = [*self._paths.values(), *(tuple(field.split(".")) for field in ignoring)]
+        InvalidInputError.raise_any(
+            Problem(
+                f"spec.{'.'.join(map(str, path))} is not supported yet",
+                self.config.document.locate("spec", *path),
+                "docs/compatibility.md lists what aicr lacks",
+            )
+            for path, value in leaves(self.config.spec.get(section, {}), (section,))
+            if value != {} and not any(path[: len(each)] == each for each in known)
+        )

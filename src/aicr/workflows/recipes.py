@@ -1,0 +1,74 @@
+"""Getting a recipe: resolving one from the options, or loading a finished one."""
+
+from aicr.catalog import loading, rules
+from aicr.catalog.catalog import Catalog
+from aicr.catalog.criteria import ANY, DIMENSIONS, normalize
+from aicr.documents import kinds
+from aicr.documents.document import Document
+from aicr.errors import InvalidInputError, Problem, suggest
+from aicr.recipe.model import Resolved
+from aicr.tools.inputs import read_document
+from aicr.workflows.catalogs import open_catalog
+from aicr.workflows.options import Options
+
+RESOLVING_FLAGS = (*(f"--{name}" for name in DIMENSIONS), "--snapshot", "--profile")
+
+
+def catalog_for(options: Options) -> Catalog:
+    external_only = options.value("--external-only", False)
+    return open_catalog(options.value("--data"), external_only=external_only)
+
+
+def resolve_recipe(catalog: Catalog, options: Options) -> Resolved:
+    from aicr.recipe.resolve import Request, resolve  # Bundling a finished recipe needs none of it.
+    from aicr.snapshot.model import load_snapshot
+
+    options.refuse_unread("recipe", ignoring=("recipe.output",))
+    given = _criteria(catalog, options)
+    snapshot, profile = options.value("--snapshot"), options.get("--profile")
+    request = Request(
+        stated={name: value for name, value in given.items() if value != ANY},
+        nodes=options.value("--nodes", 0),
+        snapshot=load_snapshot(read_document(snapshot)) if snapshot else None,
+        profile=profile.value if profile else "",
+        profile_at=profile.at if profile else None,
+    )
+    return resolve(catalog, request)
+
+
+def read_recipe(catalog: Catalog, name: str) -> Resolved:
+    """Load a recipe; an overlay is resolved first, as the leaf that its criteria choose."""
+    from aicr.recipe.loading import load_recipe
+
+    document = read_document(name)
+    if kinds.expect(document, kinds.RECIPE, kinds.OVERLAY) == kinds.RECIPE:
+        return load_recipe(catalog, document)
+    return _resolve_overlay(catalog, document)
+
+
+def _resolve_overlay(catalog: Catalog, document: Document) -> Resolved:
+    from aicr.recipe.resolve import Request, resolve
+
+    overlay = loading.parse_overlay(document, external=True)
+    InvalidInputError.raise_any(rules.overlay_problems(overlay))
+    if not overlay.stated:
+        raise InvalidInputError("the overlay has no criteria to resolve", at=overlay.place.locate())
+    return resolve(catalog.with_overlay(overlay), Request(overlay.stated))
+
+
+def _criteria(catalog: Catalog, options: Options) -> dict[str, str]:
+    strict = options.value("--criteria-strict", False)
+    valid, criteria, problems = catalog.criteria_values(strict=strict), {}, []
+    for name in DIMENSIONS:
+        if given := options.get(f"--{name}"):
+            criteria[name] = value = normalize(name, given.value)
+            if value == ANY or value in valid[name]:
+                continue
+            if value in catalog.criteria_values()[name]:
+                message = f"only --data defines the {name} {value!r}, and --criteria-strict is on"
+                problems.append(Problem(message, given.at))
+            else:
+                hint = suggest(value, valid[name], "values")
+                problems.append(Problem(f"unknown {name} {given.value!r}", given.at, hint))
+    InvalidInputError.raise_any(problems)
+    return criteria

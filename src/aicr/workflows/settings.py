@@ -1,0 +1,128 @@
+"""The options of `bundle`, checked and typed."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import msgspec
+
+from aicr.catalog.registry import RegistryEntry
+from aicr.documents import reader
+from aicr.documents.document import Place
+from aicr.errors import Faults, InvalidInputError, Location, Problem
+from aicr.kube import names
+from aicr.kube.scheduling import Taint, parse_label, parse_taint, parse_toleration
+from aicr.stack import overrides
+from aicr.stack.overrides import Override
+from aicr.stack.scheduling import paths_by_flag
+from aicr.stack.settings import DEFAULT_STACK_NAME, Placement, Settings
+from aicr.tools.inputs import read_document
+from aicr.workflows.options import Given, Options
+
+T = TypeVar("T")
+
+_LONGEST_GATE_KEY = 53
+
+
+def parse_settings(options: Options, warnings: list[Problem]) -> Settings:
+    faults = Faults()
+
+    def each(flag: str, parse: Callable[[str, Location], T]) -> tuple[T, ...]:
+        return _parse_all(options.items(flag), parse, faults)
+
+    def one(flag: str, parse: Callable[[str, Location], T]) -> T | None:
+        given = options.get(flag)
+        return next(iter(_parse_all([given] if given and given.value else [], parse, faults)), None)
+
+    def placement(tier: str) -> Placement:
+        flag = f"--{tier}-node-toleration"
+        tolerations = each(flag, parse_toleration) if options.get(flag) else None
+        return Placement(_selector(options, f"--{tier}-node-selector", faults), tolerations)
+
+    settings = Settings(
+        stack_name=one("--stack-name", _stack_name) or DEFAULT_STACK_NAME,
+        overrides=(
+            *each("--set", overrides.parse_set),
+            *each("--set-string", _set_string),
+            *each("--set-file", lambda text, at: _set_file(text, at, warnings)),
+            *each("--set-json", _set_json),
+        ),
+        dynamic=each("--dynamic", overrides.parse_target),
+        system=placement("system"),
+        accelerated=placement("accelerated"),
+        workload_gate=one("--workload-gate", _workload_gate),
+        workload_selector=_selector(options, "--workload-selector", faults),
+        nodes=options.value("--nodes", 0),
+        storage_class=one("--storage-class", _storage_class) or "",
+        shared_storage_class=one("--shared-storage-class", _storage_class) or "",
+        serial=options.value("--serial", False),
+        given_at={
+            flag: given.at
+            for flag in paths_by_flag(RegistryEntry(""))
+            if (given := options.get(flag)) and given.value
+        },
+    )
+    faults.raise_any()
+    return settings
+
+
+def _parse_all(
+    items: Iterable[Given], parse: Callable[[str, Location], T], faults: Faults
+) -> tuple[T, ...]:
+    parsed = []
+    for text, at in items:
+        with faults:
+            parsed.append(parse(text, at))
+    return tuple(parsed)
+
+
+def _selector(options: Options, flag: str, faults: Faults) -> dict[str, str]:
+    selector: dict[str, str] = {}
+    for key, value in _parse_all(options.items(flag), parse_label, faults):
+        if selector.setdefault(key, value) != value:
+            message = f"{key} cannot be both {selector[key]!r} and {value!r}"
+            faults.problems.append(Problem(message, Location(flag), "every label must match"))
+    return selector
+
+
+def _stack_name(text: str, at: Location) -> str:
+    names.check_dns_label(text, "stack name", at)
+    return text
+
+
+def _storage_class(text: str, at: Location) -> str:
+    names.check_subdomain(text, "storage class name", at)
+    return text
+
+
+def _workload_gate(text: str, at: Location) -> Taint:
+    taint = parse_taint(text, at)
+    if len(taint.key) > _LONGEST_GATE_KEY or "/" in taint.key:
+        message = f"the key must have no '/' and at most {_LONGEST_GATE_KEY} characters"
+        raise InvalidInputError(message, at=at)
+    return taint
+
+
+def _set_string(text: str, at: Location) -> Override:
+    return Override(*overrides.split_assignment(text, at), "--set-string")
+
+
+def _set_json(text: str, at: Location) -> Override:
+    target, written = overrides.split_assignment(text, at)
+    try:
+        msgspec.json.decode(written, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError) as error:
+        hint = """quote it for the shell, as in --set-json 'name:path=["a", "b"]'"""
+        raise InvalidInputError(f"not valid JSON: {error}", at=target.at, hint=hint) from None
+    return Override(target, reader.read(written.strip(), target.at.source).value, "--set-json")
+
+
+def _set_file(text: str, at: Location, warnings: list[Problem]) -> Override:
+    target, name = overrides.split_assignment(text, at)
+    if not name:
+        raise InvalidInputError("the file name is empty", at=target.at)
+    document = read_document(name)
+    value: Any = document.value
+    if value is None:
+        raise InvalidInputError(f"{name} holds no value", at=target.at)
+    warnings += Place(document).doubts()
+    return Override(target, value, "--set-file")
