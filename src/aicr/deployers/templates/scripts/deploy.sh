@@ -61,7 +61,9 @@ relay() {
 # In a UTF-8 locale, `read` can swallow the newline after a part that ends in mid-character.
 read_event() {
   local LC_ALL=C event
-  IFS= read -r event <&3 || return 1
+  # Not `IFS= read`: a trap that fires during it would run with the empty IFS.
+  read -r <&3 || return 1
+  event=$REPLY
   index=${event%% *}
   event=${event#* }
   kind=${event%% *}

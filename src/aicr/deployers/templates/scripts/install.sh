@@ -87,7 +87,7 @@ MANIFEST
 
 upgrade_release() {
   # With no values at all, an upgrade would reuse those of the last revision.
-  local flags=(--install --skip-crds --reset-values "--create-namespace=$create_namespace"
+  local status flags=(--install --skip-crds --reset-values "--create-namespace=$create_namespace"
     --namespace "$NAMESPACE" --labels "$STACK_LABEL=$STACK" --timeout "${TIMEOUT}s")
   [ "$WAIT" = 0 ] || flags+=(--wait)
   case $("${HELM[@]}" version --short) in
@@ -96,7 +96,14 @@ upgrade_release() {
     # --force-conflicts on a release from Helm 3 unless --server-side is spelt out.
     *) flags+=(--server-side=true --force-conflicts) ;;
   esac
+  # If Helm dies or loses the API server, the revision that stays pending is our own.
+  pending_is_dead=1
   step "${HELM[@]}" upgrade "$RELEASE" "$chart" "${flags[@]}" "${values[@]}"
+  status=$?
+  if [ "$status" = 0 ] || grep -Eq 'another operation|release: already exists' "$work/messages"; then
+    pending_is_dead=0
+  fi
+  return "$status"
 }
 
 attempt() {
@@ -104,7 +111,7 @@ attempt() {
     take_lease "$NAMESPACE" "$RELEASE" "$TIMEOUT"
     case $? in
       1) return 1 ;;
-      2) after_dead_run=1 ;;
+      2) pending_is_dead=1 ;;
     esac
   fi
   recover_release || return
@@ -114,8 +121,6 @@ attempt() {
     prepare_own_namespace || return
   fi
   install_crds || return
-  # If the API server goes away now, the pending revision that stays is our own.
-  after_dead_run=1
   upgrade_release || return
   step "${HELM[@]}" get manifest "$RELEASE" --namespace "$NAMESPACE" || return
   grep -q CustomResourceDefinition "$work/output" || return 0
@@ -138,6 +143,16 @@ install_with_retries() {
   done
 }
 
+# A lease that stays behind tells the next run that the pending revision is safe to drop.
+clean_up() {
+  if [ "$pending_is_dead" = 1 ] && [[ $(release_status 2>/dev/null) == pending-* ]]; then
+    stop_children
+  else
+    drop_lease
+  fi
+  rm -rf "$work"
+}
+
 take_over=0
 while [ $# -gt 0 ]; do
   case $1 in
@@ -157,7 +172,7 @@ need_number AICR_RETRY_PAUSE_PERCENT "$PAUSE_PERCENT"
 here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd) || exit 1
 chart=$here
 create_namespace=true
-after_dead_run=0
+pending_is_dead=0
 main_folder=$here
 values=(--values "$(as_csv "$here/values.yaml")")
 if [ -n "$MAIN_FOLDER" ]; then
@@ -168,7 +183,7 @@ values+=(--values "$(as_csv "$here/cluster-values.yaml")")
 
 connect
 make_work_folder
-trap 'drop_lease; rm -rf "$work"' EXIT
+trap clean_up EXIT
 trap on_interrupt INT TERM HUP
 if [ -z "${AICR_PREFLIGHT_DONE:-}" ]; then
   check_values "$main_folder" "$REQUIRED_VALUES" || exit 1

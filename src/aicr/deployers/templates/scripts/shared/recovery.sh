@@ -1,17 +1,23 @@
+release_status() {
+  list_releases --namespace "$NAMESPACE" --filter "^$RELEASE\$" | awk '{ print $2 }'
+}
+
 # Helm refuses to touch a release whose last revision is pending. Dropping that revision's record
 # deletes no object: the next upgrade adopts whatever the killed run had made.
 recover_release() {
   local store=${HELM_DRIVER:-secret} since=$SECONDS status record created announced=0
   while :; do
-    status=$(list_releases --namespace "$NAMESPACE" | awk -v release="$NAMESPACE/$RELEASE" \
-      '$1 == release { print $2 }') || return 1
+    status=$(release_status) || return 1
     case $status in
       pending-*) ;;
       uninstalling)
         say "error: $RELEASE is half removed; finish with undeploy.sh, then deploy again"
         return "$HOPELESS"
         ;;
-      *) return 0 ;;
+      *)
+        pending_is_dead=0
+        return 0
+        ;;
     esac
     record=$("${KUBECTL[@]}" get "$store" --namespace "$NAMESPACE" \
       --selector "owner=helm,name=$RELEASE,status=$status" --sort-by .metadata.creationTimestamp \
@@ -21,7 +27,7 @@ recover_release() {
     case $created in '' | *[!0-9]*) created=$(date +%s) ;; esac
     # With no dead run's lease to show for it, this may be someone's Helm at work. Helm gives its
     # timeout once each to the hooks before, the workloads and the hooks after.
-    if [ -n "$record" ] && { [ "$after_dead_run" = 1 ] || [ $(($(date +%s) - created)) -gt $((3 * TIMEOUT)) ]; }; then
+    if [ -n "$record" ] && { [ "$pending_is_dead" = 1 ] || [ $(($(date +%s) - created)) -gt $((3 * TIMEOUT)) ]; }; then
       say "a run that was killed left $RELEASE $status; dropping that revision"
       "${KUBECTL[@]}" delete "$store" "${record% *}" --namespace "$NAMESPACE" >/dev/null || return 1
       return 0

@@ -1,0 +1,35 @@
+import contextlib
+
+import msgspec
+import pytest
+from support import charts
+from support.cluster import Cluster
+
+
+@pytest.fixture
+def repository():
+    with charts.ChartRepository() as serving:
+        yield serving
+
+
+@pytest.fixture
+def cluster(sandbox, helm4, tmp_path):
+    with contextlib.closing(Cluster(sandbox, helm4, tmp_path)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def each_helm(cluster, helm):
+    cluster.use(helm)
+
+
+@pytest.fixture
+def bundle(cluster, tmp_path):
+    """Writes releases as a bundle for the test's namespace, into an awkwardly named folder."""
+
+    def write(*releases, folder="my bundle, '$x\"", **options):
+        placed = [msgspec.structs.replace(each, namespace=cluster.namespace) for each in releases]
+        stack = charts.stack(*placed, **{"name": cluster.namespace, **options})
+        return charts.write_bundle(stack, tmp_path / folder)
+
+    return write
