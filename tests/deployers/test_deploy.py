@@ -102,6 +102,19 @@ def test_a_release_that_a_killed_run_left_pending_is_picked_up(cluster, held):
     assert cluster.releases() == {"app": "deployed"}
 
 
+def test_an_upgrade_whose_helm_died_is_picked_up(cluster, held):
+    cluster.run(held / "deploy.sh", "--no-wait")
+    run = cluster.start(held / "deploy.sh")
+    eventually(lambda: cluster.releases() == {"app": "pending-upgrade"})
+    run.kill_its_helm()
+    run.finish(1)
+
+    output = cluster.run(held / "deploy.sh", "--no-wait", AICR_LEASE_SECONDS="0")
+
+    assert "left app pending-upgrade" in output
+    assert cluster.releases() == {"app": "deployed"}
+
+
 def test_a_helm_run_by_hand_is_not_taken_for_dead(cluster, held, repository):
     by_hand = cluster.folder / "by-hand.sh"
     by_hand.write_text(
@@ -229,6 +242,8 @@ def test_an_empty_required_value_stops_the_run_and_one_file_feeds_every_release(
         output = cluster.run(folder / script, status=1)
         missing = [line.split()[1] for line in output.splitlines() if "is required" in line]
         assert missing == ["auth.a\\.b", "keys[0]"]
+    (folder / "002-app/cluster-values.yaml").write_text("auth: [")
+    assert "Helm cannot read the values" in cluster.run(folder / "deploy.sh", status=1)
     assert cluster.find(f"/api/v1/namespaces/{cluster.namespace}") is None
 
     given = {"auth": {"a.b": "$(id) {{ x }} '"}, "keys": ["007"], "off": False}

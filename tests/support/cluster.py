@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 import uuid
+from pathlib import Path
 
 from aicr.sandbox.api import ApiError
 
@@ -50,6 +51,13 @@ class Script:
         except ProcessLookupError:
             return False
         return True
+
+    def kill_its_helm(self):
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                ours = os.getpgid(int(process.name)) == self.process.pid
+                if ours and (process / "comm").read_text() == "helm\n":
+                    os.kill(int(process.name), signal.SIGKILL)
 
     def kill(self):
         if self.process.poll() is None:

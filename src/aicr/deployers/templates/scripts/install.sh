@@ -34,13 +34,17 @@ HOPELESS_ERRORS+='|error converting YAML|failed to parse|specifications of the s
 HOPELESS_ERRORS+='|chart requires kubeVersion|invalid ownership metadata|field is immutable'
 HOPELESS_ERRORS+='| is invalid: |not found in .* repository|improper constraint|unknown flag'
 HOPELESS_ERRORS+='|field not declared in schema|failed to create typed patch object'
+# A template that calls `lookup` reports an outage as a template error.
+OUTAGE_ERRORS='error calling lookup|connection refused|i/o timeout'
 
 # Runs a command, shows its messages, and leaves its output in $work/output.
 step() {
   local status=0
   interruptibly "$@" >"$work/output" 2>"$work/messages" || status=1
   cat "$work/messages" >&2
-  if [ "$status" = 1 ] && grep -Eq "$HOPELESS_ERRORS" "$work/messages"; then status=$HOPELESS; fi
+  if [ "$status" = 1 ] && grep -Eq "$HOPELESS_ERRORS" "$work/messages"; then
+    grep -Eq "$OUTAGE_ERRORS" "$work/messages" || status=$HOPELESS
+  fi
   return "$status"
 }
 
