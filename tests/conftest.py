@@ -3,6 +3,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from support.commands import Data
 
 from aicr.sandbox.environment import without_cluster_settings
 from aicr.sandbox.session import Sandbox
@@ -52,3 +53,8 @@ def sandbox():
     """Shared by a worker's tests: use a namespace of your own, and leave the nodes as they are."""
     with Sandbox() as running:
         yield running
+
+
+@pytest.fixture
+def data(tmp_path):
+    return Data(tmp_path)

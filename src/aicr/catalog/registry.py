@@ -28,6 +28,8 @@ class KustomizeDefaults(Model, frozen=True):
 
 
 class ManifestDefaults(Model, frozen=True):
+    """Upstream keeps this out of recipes, so it takes effect only when bundling."""
+
     default_namespace: str = ""
 
 
@@ -105,7 +107,7 @@ class RegistryEntry(Model, frozen=True):
     value_override_keys: Strings = ()
     helm: HelmDefaults | None = None
     kustomize: KustomizeDefaults | None = None
-    manifest: ManifestDefaults | None = None
+    manifest: ManifestDefaults = ManifestDefaults()
     manifest_files: Strings = ()
     node_scheduling: NodeScheduling = NodeScheduling()
     pod_scheduling: PodScheduling = PodScheduling()
@@ -130,8 +132,8 @@ class RegistryEntry(Model, frozen=True):
 
     @property
     def default_namespace(self) -> str:
-        defaults = (self.helm, self.kustomize, self.manifest)
-        return next((d.default_namespace for d in defaults if d and d.default_namespace), "")
+        defaults = self.helm or self.kustomize
+        return defaults.default_namespace if defaults else ""
 
 
 class Registry(Model, frozen=True):

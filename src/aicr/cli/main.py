@@ -6,7 +6,7 @@ import os
 import sys
 
 from aicr import __version__
-from aicr.cli import options, unsupported
+from aicr.cli import options, startup, unsupported
 
 COMMANDS = {
     "recipe": "Resolve criteria or a snapshot to a version-locked recipe",
@@ -34,7 +34,7 @@ _EXIT_BROKEN_PIPE = 128 + 13
 
 
 def build_parser(commands: list[str]) -> argparse.ArgumentParser:
-    """A parser that lists every command, and knows the flags of the given ones."""
+    """A parser for the given commands or, if there is none, one that just lists them all."""
     parser = options.Parser(
         prog="aicr",
         description="Version-locked stacks for GPU Kubernetes clusters.",
@@ -43,7 +43,8 @@ def build_parser(commands: list[str]) -> argparse.ArgumentParser:
     parser.add_argument("--version", "-v", action="version", version=f"aicr {__version__}")
     options.add_global(parser)
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
-    for name, summary in COMMANDS.items():
+    for name in [name for name in commands if name in COMMANDS] or COMMANDS:
+        summary = COMMANDS[name]
         subparser = subparsers.add_parser(name, help=summary, description=f"{summary}.")
         if name in commands:
             module = importlib.import_module(f"aicr.cli.commands.{name}")
@@ -92,6 +93,7 @@ def _run_command(args: argparse.Namespace) -> int:
     from aicr.cli import console
     from aicr.errors import AicrError
 
+    startup.import_msgspec()
     console.configure(
         debug=getattr(args, "debug", options.is_set("AICR_DEBUG")),
         json=getattr(args, "log_json", options.is_set("AICR_LOG_JSON")),
@@ -117,4 +119,7 @@ def _run_command(args: argparse.Namespace) -> int:
 
 
 def run() -> None:
-    sys.exit(main(sys.argv[1:]))
+    startup.relax_collector()
+    code = main(sys.argv[1:])
+    startup.skip_final_collection()
+    sys.exit(code)

@@ -1,5 +1,6 @@
 """A release's values.yaml and cluster-values.yaml."""
 
+from aicr.documents.tree import MISSING, format_path, lookup
 from aicr.documents.writer import to_yaml
 from aicr.stack.model import Component, Release
 
@@ -14,9 +15,19 @@ def values_files(release: Release, component: Component) -> dict[str, str]:
         )
         if component.install_time_values:
             cluster_values += to_yaml(component.install_time_values)
+        cluster_values += _suggestions(component)
     else:
         cluster_values = (
             "# Values for this release alone. Those for the whole component belong in the\n"
             f"# {CLUSTER_VALUES} of {component.main_release}, which this release reads too.\n"
         )
     return {"values.yaml": to_yaml(component.static_values), CLUSTER_VALUES: cluster_values}
+
+
+def _suggestions(component: Component) -> str:
+    """An empty stub would hide the chart's default, so a path with no value is only named."""
+    return "".join(
+        f"# Left to the chart's default, unless you set it here: {to_yaml(format_path(path))}"
+        for path in component.dynamic_paths
+        if lookup(component.install_time_values, path, MISSING) is MISSING
+    )

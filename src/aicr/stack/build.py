@@ -105,8 +105,6 @@ def _warnings(
             if needed not in drafts:
                 hint = "the cluster must already provide it"
                 yield Problem(f"{name} no longer waits for {needed}, which is disabled", hint=hint)
-        if not draft.ref.namespace:
-            yield Problem(f"{name} names no namespace, so it goes into the namespace {name}")
         if name not in catalog.registry and draft.ref.type == "Helm":
             hint = "if the recipe was made with --data, give the same --data here"
             yield Problem(

@@ -19,6 +19,10 @@ class Draft:
         self.ref = ref
         self.entry = catalog.entry(ref.name)
         self.warnings: list[Problem] = []
+        self.namespace = ref.namespace or self.entry.manifest.default_namespace
+        if not self.namespace:
+            self.namespace = ref.name
+            self.warnings.append(Problem(f"{ref.name} names no namespace, so it gets its own"))
         self.recipe_values = recipe_values(catalog, ref, provenance, self.warnings)
         self.values = self.recipe_values
         self.overrides: list[Override] = []

@@ -46,7 +46,7 @@ def releases_of(
             name=release_name(ref.name, role),
             component=ref.name,
             role=role,
-            namespace=ref.namespace or ref.name,
+            namespace=draft.namespace,
             chart=chart,
             wait=entry.install.wait or role != "main",
             timeout_seconds=math.ceil(parse_duration(entry.install.timeout)),

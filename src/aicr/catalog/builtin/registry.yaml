@@ -157,7 +157,7 @@ components:
   - name: dra-node-labeler
     displayName: DRA node labeler
     valueOverrideKeys: [dranodelabeler]
-    manifest: {defaultNamespace: gpu-operator}
+    helm: {defaultNamespace: gpu-operator}
     healthCheck: {assertFile: checks/dra-node-labeler/health-check.yaml}
     nodeScheduling:
       accelerated: {tolerationPaths: [acceleratedTolerations]}
@@ -216,7 +216,7 @@ components:
   - name: nodewright-customizations
     displayName: Node tuning
     valueOverrideKeys: [nodewrightcustomizations, skyhookcustomizations]
-    manifest: {defaultNamespace: nodewright}
+    helm: {defaultNamespace: nodewright}
     healthCheck: {assertFile: checks/nodewright-customizations/health-check.yaml}
     nodeScheduling:
       accelerated:

@@ -5,9 +5,10 @@ import argparse
 from aicr.cli import options
 
 EXAMPLES = """\
-aicr sandbox -- kubectl get nodes --show-labels
-aicr sandbox --gpu-nodes 8 -- ./bundle/deploy.sh
-aicr sandbox
+examples:
+  aicr sandbox -- kubectl get nodes --show-labels
+  aicr sandbox --gpu-nodes 8 -- ./bundle/deploy.sh
+  aicr sandbox
 """
 
 

@@ -1,0 +1,121 @@
+import json
+
+import pytest
+from hypothesis import given
+from support import strategies
+
+from aicr.documents import reader
+from aicr.documents.document import Place
+from aicr.documents.tree import same
+from aicr.errors import InvalidInputError, Location
+
+CLEAN = "# A note.\n---\nname: é\nitems:\n  - |\n    a\n    b\n"
+
+
+def refusal(data):
+    with pytest.raises(InvalidInputError) as caught:
+        reader.read(data, "f")
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-be"),
+        CLEAN.encode("utf-16-le"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        (CLEAN + "---\n# Nothing more.\n").encode(),
+        json.dumps({"name": "é", "items": ["a\nb\n"]}, indent="\t").encode(),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(data):
+    assert reader.read(data, "f").value == {"name": "é", "items": ["a\nb\n"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("yes", "yes"),
+        ("n", "n"),
+        ("0777", 511),
+        ("1_000", 1000),
+        ("1e3", 1000.0),
+        ("089", 89),
+        ("0o17", 15),
+        ("12:30", "12:30"),
+        ("1.30", 1.3),
+        ("~", None),
+        ("2024-01-02", "2024-01-02"),
+        ("1.2.3", "1.2.3"),
+        ("!!str 1", "1"),
+        ("1e999", "1e999"),
+    ],
+)
+def test_unquoted_scalars(text, value):
+    found = reader.read(f"key: {text}", "f").value["key"]
+
+    assert (found, type(found)) == (value, type(value))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"a: 1\nb: 2\na: 3\n", "f:3: the key 'a' is already set on line 1"),
+        (b'{"a": 1,\n"a": 2}', "f:2: the key 'a' is already set on line 1"),
+        (b"a:\n\tb: 1\n", "f:2: not valid YAML or JSON: the line is indented with a tab"),
+        (b"a: 1\n---\nb: 2\n", "f:2: a second YAML document"),
+        (b"a: 1\nb: \xe9\n", "f:2: byte 0xe9 is not valid UTF-8"),
+        (b"a: 1\nb: \x01\n", "f:2: not valid YAML or JSON"),
+        (b"a: [1\nb: 2", "f:2: not valid YAML or JSON"),
+        (b"a: {{ x }}", "f:1: a map or list cannot be a key"),
+        (b"a: &x [*x]", "f:1: the alias *x names no complete anchor"),
+        (b"a: !!python/object:os.system x", "f:1: the tag !!python/object:os.system cannot"),
+        (b"a:\n  <<: 1", "f:2: '<<' takes a map"),
+        (b"[" * 200, "f:1: values are nested over 128 levels"),
+        (b"[" * 100_000, "f:1: "),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_fault_is_named_with_its_line(data, message):
+    assert refusal(data).startswith(message)
+
+
+def test_aliases_cannot_expand_without_bound():
+    levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]" for n in range(1, 12)]
+
+    assert "aliases expand to over" in refusal("\n".join(["a0: &a0 x", *levels]))
+
+
+def test_aliases_cannot_nest_without_bound():
+    levels = [f"a{n}: &a{n} [*a{n - 1}]" for n in range(1, 200)]
+
+    assert "nested over" in refusal("\n".join(["a0: &a0 x", *levels]))
+
+
+def test_a_file_past_the_size_limit_is_refused_unparsed():
+    assert refusal(bytes(reader.MAX_BYTES + 1)) == "f: the file is over 64 MiB"
+
+
+def test_a_merge_key_keeps_own_keys_and_the_lines_of_inherited_ones():
+    document = reader.read("base: &b\n  x: 1\n  z: 1\nmine:\n  z: 2\n  <<: *b\n", "f")
+
+    assert document.value["mine"] == {"x": 1, "z": 2}
+    assert [document.locate("mine", key).line for key in "xz"] == [2, 5]
+
+
+def test_a_missing_path_is_located_at_its_nearest_parent():
+    assert reader.read("a: 1\nb:\n  - c: 1\n", "f").locate("b", 0, "d") == Location("f", 3)
+
+
+def test_doubtful_scalars_are_reported_and_quoted_ones_are_not():
+    document = reader.read('a: 24.10\nb: "24.10"\nc: [off]\nd: 1.5\n', "f")
+
+    assert [problem.at.line for problem in Place(document).doubts()] == [1, 3]
+
+
+@given(strategies.values)
+def test_json_reads_as_json(value):
+    for ensure_ascii in (True, False):
+        assert same(reader.read(json.dumps([value], ensure_ascii=ensure_ascii), "f").value, [value])
