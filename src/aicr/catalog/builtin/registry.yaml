@@ -3,6 +3,7 @@ kind: ComponentRegistry
 components:
   - name: nfd
     displayName: Node Feature Discovery
+    mixinSafeOverridePaths: [topologyUpdater.enable]
     helm:
       defaultRepository: https://kubernetes-sigs.github.io/node-feature-discovery/charts
       defaultChart: node-feature-discovery
@@ -109,6 +110,7 @@ components:
   - name: gpu-operator
     displayName: NVIDIA GPU Operator
     valueOverrideKeys: [gpuoperator]
+    mixinSafeOverridePaths: [driver.kernelModuleConfig.name]
     helm:
       defaultRepository: https://helm.ngc.nvidia.com/nvidia
       defaultChart: gpu-operator
@@ -279,3 +281,27 @@ components:
       system:
         nodeSelectorPaths: [controller.nodeSelector]
         tolerationPaths: [controller.tolerations]
+
+  - name: gcp-driver-installer
+    displayName: GPU driver installer for Container-Optimized OS
+    valueOverrideKeys: [gcpdriverinstaller]
+    helm: {defaultNamespace: kube-system}
+    healthCheck: {assertFile: checks/gcp-driver-installer/health-check.yaml}
+    nodeScheduling:
+      accelerated: {tolerationPaths: [acceleratedTolerations]}
+
+  - name: gke-nccl-tcpxo
+    displayName: NCCL plugin for GPUDirect-TCPXO
+    valueOverrideKeys: [gkenccltcpxo]
+    helm: {defaultNamespace: kube-system}
+    healthCheck: {assertFile: checks/gke-nccl-tcpxo/health-check.yaml}
+
+  - name: gke-gb200-rdma
+    displayName: NCCL plugin for GPUDirect RDMA
+    valueOverrideKeys: [gkegb200rdma]
+    helm: {defaultNamespace: kube-system}
+    healthCheck: {assertFile: checks/gke-gb200-rdma/health-check.yaml}
+    nodeScheduling:
+      accelerated:
+        nodeSelectorPaths: [acceleratedNodeSelector]
+        tolerationPaths: [acceleratedTolerations]

@@ -1,0 +1,4 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMixin
+metadata: {name: platform-nim}
+spec: {}

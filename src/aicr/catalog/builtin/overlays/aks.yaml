@@ -1,0 +1,5 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMetadata
+metadata: {name: aks}
+spec:
+  criteria: {service: aks}

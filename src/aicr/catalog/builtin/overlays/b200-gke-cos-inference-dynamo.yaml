@@ -1,0 +1,7 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMetadata
+metadata: {name: b200-gke-cos-inference-dynamo}
+spec:
+  base: b200-gke-cos-inference
+  criteria: {service: gke, accelerator: b200, os: cos, intent: inference, platform: dynamo}
+  mixins: [platform-dynamo]

@@ -1,0 +1,6 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMetadata
+metadata: {name: b200-gke-cos-inference}
+spec:
+  base: gke-cos-inference
+  criteria: {service: gke, accelerator: b200, os: cos, intent: inference}

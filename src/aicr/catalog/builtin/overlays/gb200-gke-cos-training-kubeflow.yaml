@@ -1,0 +1,7 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMetadata
+metadata: {name: gb200-gke-cos-training-kubeflow}
+spec:
+  base: gb200-gke-cos-training
+  criteria: {service: gke, accelerator: gb200, os: cos, intent: training, platform: kubeflow}
+  mixins: [platform-kubeflow]

@@ -1,0 +1,7 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMetadata
+metadata: {name: gb300-eks-ubuntu-training-kubeflow}
+spec:
+  base: gb300-eks-ubuntu-training
+  criteria: {service: eks, accelerator: gb300, os: ubuntu, intent: training, platform: kubeflow}
+  mixins: [platform-kubeflow]

@@ -1,0 +1,7 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMetadata
+metadata: {name: h200-eks-training-kubeflow}
+spec:
+  base: h200-eks-training
+  criteria: {service: eks, accelerator: h200, intent: training, platform: kubeflow}
+  mixins: [platform-kubeflow]

@@ -1,0 +1,7 @@
+apiVersion: aicr.run/v1beta1
+kind: RecipeMetadata
+metadata: {name: oke-ol-inference}
+spec:
+  base: oke-ol
+  criteria: {service: oke, os: ol, intent: inference}
+  mixins: [platform-inference]
