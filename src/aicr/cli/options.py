@@ -139,6 +139,14 @@ def add_resolve(parser: argparse.ArgumentParser) -> None:
         "--snapshot", "-s", metavar="FILE", help="detect criteria from it, and test constraints"
     )
     group.add_argument("--profile", metavar="NAME=VALUE", help="choose a profile value")
+    group.add_argument(
+        "--slurm-accounting-mode",
+        metavar="MODE",
+        help="disabled (default), customer-managed or aicr-provided",
+    )
+    group.add_argument(
+        "--gke-tcpxo-interfaces", metavar="PAIRS", help="eth1=NETWORK,...,eth8=NETWORK"
+    )
     add_switch(
         group, "--criteria-strict", "refuse values that only --data defines [AICR_CRITERIA_STRICT]"
     )

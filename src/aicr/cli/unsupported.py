@@ -12,15 +12,12 @@ COMMANDS = (
     "skill",
 )
 
-_RESOLVE = (
-    "--slurm-accounting-mode --runtime-inventory --gke-tcpxo-interfaces --inherit-from --inherit "
-    "--require-evidence --kubeconfig -k"
-)
+_RESOLVE = "--runtime-inventory --inherit-from --inherit --require-evidence --kubeconfig -k"
 
 FLAGS = {
     "recipe": f"{_RESOLVE} list validate verify-catalog sign-catalog",
     "query": _RESOLVE,
-    "bundle": f"{_RESOLVE} --dra-eviction-node-label --readiness-hooks --runtime-metrics-series "
+    "bundle": f"{_RESOLVE} --readiness-hooks --runtime-metrics-series "
     "--runtime-metrics-namespace --vendor-charts --split --repo --app-name --chart-name "
     "--argocd-name-prefix --argocd-destination-server --argocd-project --argocd-cascade-delete "
     "--argocd-sync-retry-limit --argocd-sync-retry-backoff-duration "

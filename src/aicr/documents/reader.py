@@ -107,6 +107,10 @@ def _syntax_error(error: yaml.YAMLError, text: str, source: str) -> InvalidInput
     hint = "check the indentation, quotes and brackets on and just before this line"
     if "\t" in indentation:
         cause, hint = "the line is indented with a tab", "indent with spaces"
+    elif "\xa0" in "".join(text.split("\n")[max(line - 2, 0) : line]):
+        hint = "there is a no-break space on or just before this line; type an ordinary one"
+    elif written.startswith("```"):
+        hint = "remove the Markdown fence"
     return InvalidInputError(
         f"not valid YAML or JSON: {cause}", at=Location(source, line), hint=hint
     )

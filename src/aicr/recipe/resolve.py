@@ -16,6 +16,8 @@ from aicr.recipe.composition import Composition
 from aicr.recipe.mixins import apply_mixins, mixins_of
 from aicr.recipe.model import Recipe, RecipeMetadata, Resolved
 from aicr.recipe.ordering import deployment_order
+from aicr.recipe.selections import Selection, select_accounting, select_tcpxo
+from aicr.snapshot import states
 from aicr.snapshot.fingerprint import fingerprint
 from aicr.snapshot.model import Snapshot
 
@@ -27,9 +29,11 @@ class Request(NamedTuple):
     # name=value
     profile: str = ""
     profile_at: Location | None = None
+    accounting_mode: Selection | None = None
+    tcpxo_interfaces: Selection | None = None
 
 
-class _Selection(NamedTuple):
+class _Layers(NamedTuple):
     stated: Stated
     leaves: list[Overlay]
     applied: list[Overlay]
@@ -45,10 +49,10 @@ def resolve(catalog: Catalog, request: Request) -> Resolved:
         warnings += found.warnings
     if not stated and (request.snapshot or not nodes):
         raise InvalidInputError.of([_nothing_stated(request), *warnings])
-    selection = _select_covering(catalog, request, stated, warnings)
-    warnings += matching.disagreements(selection.leaves)
-    warnings += (problem for each in selection.exclusions for problem in each.problems())
-    return _compose(catalog, request._replace(nodes=nodes), selection, warnings)
+    layers = _select_covering(catalog, request, stated, warnings)
+    warnings += matching.disagreements(layers.leaves)
+    warnings += (problem for each in layers.exclusions for problem in each.problems())
+    return _compose(catalog, request._replace(nodes=nodes), layers, warnings)
 
 
 def _nothing_stated(request: Request) -> Problem:
@@ -67,67 +71,73 @@ def _with_detected(request: Request, detected: Stated, warnings: list[Problem]) 
     return {n: joined[n] for n in DIMENSIONS if n in joined}
 
 
-def _select(catalog: Catalog, stated: Stated, snapshot: Snapshot | None) -> _Selection:
+def _select(catalog: Catalog, stated: Stated, snapshot: Snapshot | None) -> _Layers:
     leaves = matching.matching_leaves(catalog, stated)
     exclusions = screening.screen(catalog, leaves, snapshot) if snapshot else []
     excluded = {exclusion.overlay.name for exclusion in exclusions}
     kept = [leaf for leaf in leaves if leaf.name not in excluded]
-    return _Selection(stated, kept, matching.applied_overlays(catalog, kept), exclusions)
+    return _Layers(stated, kept, matching.applied_overlays(catalog, kept), exclusions)
 
 
 def _select_covering(
     catalog: Catalog, request: Request, stated: Stated, warnings: list[Problem]
-) -> _Selection:
+) -> _Layers:
     """Select overlays that cover the criteria. Only detected criteria may be let go."""
-    selection = _select(catalog, stated, request.snapshot)
-    gaps = coverage.uncovered(stated, selection.applied)
-    lost = [overlay for each in selection.exclusions for overlay in catalog.chain(each.overlay)]
+    layers = _select(catalog, stated, request.snapshot)
+    gaps = coverage.uncovered(stated, layers.applied)
+    lost = [overlay for each in layers.exclusions for overlay in catalog.chain(each.overlay)]
     is_relaxable = (
         not request.stated.keys() & gaps
         and len(gaps) < len(stated)
-        and coverage.uncovered(stated, selection.applied + lost) == gaps
+        and coverage.uncovered(stated, layers.applied + lost) == gaps
     )
     if gaps and is_relaxable:
         for name in gaps:
             message = f"the snapshot shows {name}={stated[name]}, which this recipe does not cover"
             warnings.append(Problem(message, hint=coverage.advice(catalog, stated, name)))
         stated = {name: value for name, value in stated.items() if name not in gaps}
-        selection = _select(catalog, stated, request.snapshot)
-        gaps = coverage.uncovered(stated, selection.applied)
-    causes = [problem for exclusion in selection.exclusions for problem in exclusion.problems()]
+        layers = _select(catalog, stated, request.snapshot)
+        gaps = coverage.uncovered(stated, layers.applied)
+    causes = [problem for exclusion in layers.exclusions for problem in exclusion.problems()]
     if gaps:
         raise coverage.coverage_error(catalog, stated, gaps, causes)
-    used = {overlay.name for overlay in selection.applied}
+    used = {overlay.name for overlay in layers.applied}
     for overlay in lost:
         if overlay.spec.profile and overlay.name not in used:
             message = f"{overlay.name} declares the profile for {as_flags(stated)}, and is excluded"
             raise InvalidInputError.of([Problem(message), *causes])
-    coverage.require_os(catalog, stated, selection.applied)
-    return selection
+    coverage.require_os(catalog, stated, layers.applied)
+    return layers
 
 
 def _compose(
-    catalog: Catalog, request: Request, selection: _Selection, warnings: list[Problem]
+    catalog: Catalog, request: Request, layers: _Layers, warnings: list[Problem]
 ) -> Resolved:
-    choice = profiles.choose(selection.applied, request.profile, request.profile_at)
-    composition = Composition(selection.applied)
-    apply_mixins(catalog, composition, mixins_of(catalog, selection.applied))
+    choice = profiles.choose(layers.applied, request.profile, request.profile_at)
+    composition = Composition(layers.applied)
+    apply_mixins(catalog, composition, mixins_of(catalog, layers.applied))
     if request.snapshot:
         warnings += _hold_against(request.snapshot, composition, choice)
     selected_profile = profiles.apply(catalog, composition, choice) if choice else None
+    configuration = select_accounting(composition, request.accounting_mode)
+    configuration |= select_tcpxo(composition, request.tcpxo_interfaces, warnings)
+    snapshot = request.snapshot or Snapshot()
     components = _completed_refs(catalog, composition)
     recipe = Recipe(
         metadata=RecipeMetadata(
             version=__version__,
-            applied_overlays=tuple(overlay.name for overlay in selection.applied),
-            excluded_overlays=tuple(each.record() for each in selection.exclusions),
+            applied_overlays=tuple(overlay.name for overlay in layers.applied),
+            excluded_overlays=tuple(each.record() for each in layers.exclusions),
             constraint_warnings=tuple(
-                warning for each in selection.exclusions for warning in each.recorded_warnings()
+                warning for each in layers.exclusions for warning in each.recorded_warnings()
             ),
             selected_profile=selected_profile,
             external_files=refs.external_files(catalog, (r for r in components if r.enabled)),
+            gpu_driver_state=states.gpu_driver_state(snapshot),
+            mariadb_operator_state=states.mariadb_operator_state(snapshot),
         ),
-        criteria=Criteria.of(selection.stated, request.nodes),
+        configuration=configuration,
+        criteria=Criteria.of(layers.stated, request.nodes),
         constraints=tuple(each for _, each in sorted(composition.constraints.items())),
         component_refs=tuple(components),
         deployment_order=deployment_order(components, composition.provenance),

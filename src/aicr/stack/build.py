@@ -9,10 +9,21 @@ from aicr.catalog.catalog import Catalog
 from aicr.errors import Faults, InvalidInputError, Problem
 from aicr.recipe import ordering, refs
 from aicr.recipe.model import Recipe, Resolved
-from aicr.stack import gpu_allocation, install_time, locks, overriding, releases, scheduling
+from aicr.stack import (
+    dra_eviction,
+    gateway,
+    gke_quota,
+    gpu_allocation,
+    install_time,
+    locks,
+    overriding,
+    releases,
+    scheduling,
+)
 from aicr.stack.draft import Draft
+from aicr.stack.gpu_components import DRA_LABELER
 from aicr.stack.model import Stack
-from aicr.stack.settings import Settings
+from aicr.stack.settings import Label, Settings
 from aicr.stack.targeting import Targeting
 from aicr.stack.validations.run import findings
 
@@ -29,19 +40,17 @@ def build_stack(
     recipe, faults = resolved.recipe, Faults()
     targeting = Targeting(catalog, recipe)
     switched_off = targeting.switched_off(settings.overrides)
-    drafts = _draft(catalog, resolved, [*switched_off])
+    bundled = [name for name in recipe.deployment_order if name not in switched_off]
+    label = dra_eviction.label_for(recipe, settings, bundled)
+    drafts = _draft(catalog, resolved, {name for name in bundled if label or name != DRA_LABELER})
     with faults:
         targeting.hand_out(settings, drafts)
-    for draft in drafts.values():
-        with faults:
-            overriding.apply_scalars(draft)
-            scheduling.inject(draft, settings)
-            overriding.apply_structured(draft)
-    if profile := recipe.metadata.selected_profile:
-        faults.problems += locks.violations(profile, drafts, switched_off)
+    _settle_values(drafts, recipe, settings, label, faults)
+    faults.problems += locks.violations(recipe, drafts, switched_off)
     faults.raise_any()
 
     warnings = [*resolved.warnings, *_warnings(catalog, drafts, settings)]
+    warnings += dra_eviction.warnings(drafts, label, settings)
     faults.problems += _problems(drafts, resolved)
     for is_error, problem in findings(drafts, recipe):
         (faults.problems if is_error else warnings).append(problem)
@@ -69,16 +78,36 @@ def build_stack(
     return Built(stack, recipe)
 
 
-def _draft(catalog: Catalog, resolved: Resolved, left_out: list[str]) -> dict[str, Draft]:
+def _draft(catalog: Catalog, resolved: Resolved, bundled: set[str]) -> dict[str, Draft]:
     faults, drafts = Faults(), {}
     for ref in resolved.recipe.enabled_refs():
-        if ref.name not in left_out:
+        if ref.name in bundled:
             with faults:
                 drafts[ref.name] = Draft(catalog, ref, resolved.provenance)
     faults.raise_any()
     if not drafts:
         raise InvalidInputError("every component is disabled, so there is nothing to bundle")
     return drafts
+
+
+def _settle_values(
+    drafts: Mapping[str, Draft],
+    recipe: Recipe,
+    settings: Settings,
+    label: Label | None,
+    faults: Faults,
+) -> None:
+    for draft in drafts.values():
+        with faults:
+            overriding.apply_scalars(draft)
+            scheduling.inject(draft, settings)
+            overriding.apply_structured(draft)
+    if label:
+        with faults:
+            dra_eviction.wire(drafts, label, settings)
+    with faults:
+        gateway.restrict_sources(drafts)
+    gke_quota.add_quotas(drafts, recipe, settings.nodes)
 
 
 def _problems(drafts: Mapping[str, Draft], resolved: Resolved) -> Iterator[Problem]:
@@ -102,7 +131,8 @@ def _warnings(
         yield from overriding.superseded(draft)
         yield from scheduling.storage_warnings(draft)
         for needed in draft.ref.dependency_refs:
-            if needed not in drafts:
+            # Whether the DRA label is set is the subject of a warning of its own.
+            if needed not in drafts and needed != DRA_LABELER:
                 hint = "the cluster must already provide it"
                 yield Problem(f"{name} no longer waits for {needed}, which is disabled", hint=hint)
         if name not in catalog.registry and draft.ref.type == "Helm":

@@ -9,6 +9,7 @@ from aicr.documents.paths import parse_path
 from aicr.documents.tree import KeyPath, describe, overlaps
 from aicr.errors import InvalidInputError, Location, Problem
 from aicr.recipe.model import Provenance
+from aicr.stack.model import Manifest
 from aicr.stack.overrides import Override, Target
 from aicr.stack.values import Values
 
@@ -27,6 +28,7 @@ class Draft:
         self.values = self.recipe_values
         self.overrides: list[Override] = []
         self.dynamic: list[Target] = []
+        self.generated_pre_manifests: list[Manifest] = []
 
     def get(self, path: str, default: Any = None) -> Any:
         return self.values.get(parse_path(path), default)

@@ -7,9 +7,7 @@ from aicr.documents.tree import same
 from aicr.errors import Problem
 from aicr.recipe.model import SelectedProfile
 from aicr.stack.draft import Draft
-
-GPU_OPERATORS = ("gpu-operator", "gpu-operator-ocp")
-DRA_DRIVERS = ("nvidia-dra-driver-gpu", "nvidia-dra-driver-gpu-ocp")
+from aicr.stack.gpu_components import DRA_DRIVERS, GPU_OPERATORS
 
 # The first path of each component switches its advertiser on.
 _PATHS = {

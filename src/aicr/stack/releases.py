@@ -40,7 +40,7 @@ def releases_of(
     if ref.type == "Kustomize":
         charts = dict(_kustomize_charts(ref, kustomize(ref)))
     else:
-        charts = dict(_helm_charts(catalog, ref, provenance))
+        charts = dict(_helm_charts(catalog, draft, provenance))
     return [
         Release(
             name=release_name(ref.name, role),
@@ -80,18 +80,21 @@ def link(
 
 
 def _helm_charts(
-    catalog: Catalog, ref: ComponentRef, provenance: Provenance
+    catalog: Catalog, draft: Draft, provenance: Provenance
 ) -> Iterator[tuple[Role, Chart]]:
-    def chart_of(paths: Sequence[str], field: str) -> ManifestChart:
-        manifests = tuple(
+    ref = draft.ref
+
+    def chart_of(paths: Sequence[str], field: str, *generated: Manifest) -> ManifestChart:
+        manifests = generated + tuple(
             Manifest(path, catalog.text(path, provenance.locate(ref.name, field, path)))
             for path in paths
         )
         version = ref.version.removeprefix("v") or _UNVERSIONED
         return ManifestChart(manifests, ref.chart or ref.name, version)
 
-    if ref.pre_manifest_files:
-        yield "pre", chart_of(ref.pre_manifest_files, "preManifestFiles")
+    if ref.pre_manifest_files or draft.generated_pre_manifests:
+        generated = draft.generated_pre_manifests
+        yield "pre", chart_of(ref.pre_manifest_files, "preManifestFiles", *generated)
     if ref.source:
         yield "main", RemoteChart(ref.source.rstrip("/"), ref.chart, ref.version)
     if ref.manifest_files:

@@ -1,6 +1,6 @@
 """What the user asks of a bundle, beyond its recipe."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -9,6 +9,8 @@ from aicr.kube.scheduling import Taint, Toleration
 from aicr.stack.overrides import Override, Target
 
 DEFAULT_STACK_NAME = "aicr"
+
+Label = tuple[str, str]
 
 
 class Placement(NamedTuple):
@@ -29,6 +31,7 @@ class Settings(msgspec.Struct, frozen=True):
     storage_class: str = ""
     shared_storage_class: str = ""
     serial: bool = False
+    dra_eviction_label: Label | Literal["default"] | None = "default"
     # By flag, where its value was given: the flag itself, or a line of a config file.
     given_at: dict[str, Location] = {}
 

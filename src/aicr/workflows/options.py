@@ -15,6 +15,8 @@ RESOLVE_FIELDS = {
     "--external-only": "recipe.externalOnly",
     "--profile": "recipe.profile",
     "--criteria-strict": "recipe.criteriaStrict",
+    "--slurm-accounting-mode": "recipe.configuration.slurm.accounting.mode",
+    "--gke-tcpxo-interfaces": "recipe.configuration.gke.tcpxoInterfaces",
     "--snapshot": "recipe.input.snapshot",
     **{f"--{name}": f"recipe.criteria.{name}" for name in (*DIMENSIONS, "nodes")},
 }
@@ -30,6 +32,7 @@ BUNDLE_FIELDS = {
     "--system-node-toleration": "bundle.scheduling.systemNodeTolerations",
     "--accelerated-node-selector": "bundle.scheduling.acceleratedNodeSelector",
     "--accelerated-node-toleration": "bundle.scheduling.acceleratedNodeTolerations",
+    "--dra-eviction-node-label": "bundle.scheduling.draEvictionNodeLabel",
     "--workload-gate": "bundle.scheduling.workloadGate",
     "--workload-selector": "bundle.scheduling.workloadSelector",
     "--nodes": "bundle.scheduling.nodes",

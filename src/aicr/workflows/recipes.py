@@ -7,11 +7,18 @@ from aicr.documents import kinds
 from aicr.documents.document import Document
 from aicr.errors import InvalidInputError, Problem, suggest
 from aicr.recipe.model import Resolved
+from aicr.recipe.selections import Selection
 from aicr.tools.inputs import read_document
 from aicr.workflows.catalogs import open_catalog
-from aicr.workflows.options import Options
+from aicr.workflows.options import Given, Options
 
-RESOLVING_FLAGS = (*(f"--{name}" for name in DIMENSIONS), "--snapshot", "--profile")
+RESOLVING_FLAGS = (
+    *(f"--{name}" for name in DIMENSIONS),
+    "--snapshot",
+    "--profile",
+    "--slurm-accounting-mode",
+    "--gke-tcpxo-interfaces",
+)
 
 
 def catalog_for(options: Options) -> Catalog:
@@ -32,6 +39,8 @@ def resolve_recipe(catalog: Catalog, options: Options) -> Resolved:
         snapshot=load_snapshot(read_document(snapshot)) if snapshot else None,
         profile=profile.value if profile else "",
         profile_at=profile.at if profile else None,
+        accounting_mode=_selection(options.get("--slurm-accounting-mode")),
+        tcpxo_interfaces=_selection(options.get("--gke-tcpxo-interfaces")),
     )
     return resolve(catalog, request)
 
@@ -54,6 +63,13 @@ def _resolve_overlay(catalog: Catalog, document: Document) -> Resolved:
     if not overlay.stated:
         raise InvalidInputError("the overlay has no criteria to resolve", at=overlay.place.locate())
     return resolve(catalog.with_overlay(overlay), Request(overlay.stated))
+
+
+def _selection(given: Given | None) -> Selection | None:
+    if given and isinstance(given.value, list):
+        pairs = (f"{each['interfaceName']}={each['network']}" for each in given.value)
+        return Selection(",".join(pairs), given.at)
+    return given and Selection(given.value.strip(), given.at)
 
 
 def _criteria(catalog: Catalog, options: Options) -> dict[str, str]:

@@ -11,10 +11,10 @@ from aicr.documents.document import Place
 from aicr.errors import Faults, InvalidInputError, Location, Problem
 from aicr.kube import names
 from aicr.kube.scheduling import Taint, parse_label, parse_taint, parse_toleration
-from aicr.stack import overrides
+from aicr.stack import dra_eviction, overrides
 from aicr.stack.overrides import Override
 from aicr.stack.scheduling import paths_by_flag
-from aicr.stack.settings import DEFAULT_STACK_NAME, Placement, Settings
+from aicr.stack.settings import DEFAULT_STACK_NAME, Label, Placement, Settings
 from aicr.tools.inputs import read_document
 from aicr.workflows.options import Given, Options
 
@@ -29,9 +29,12 @@ def parse_settings(options: Options, warnings: list[Problem]) -> Settings:
     def each(flag: str, parse: Callable[[str, Location], T]) -> tuple[T, ...]:
         return _parse_all(options.items(flag), parse, faults)
 
-    def one(flag: str, parse: Callable[[str, Location], T]) -> T | None:
+    def at_most_one(flag: str, parse: Callable[[str, Location], T]) -> tuple[T, ...]:
         given = options.get(flag)
-        return next(iter(_parse_all([given] if given and given.value else [], parse, faults)), None)
+        return _parse_all([given] if given and given.value else [], parse, faults)
+
+    def one(flag: str, parse: Callable[[str, Location], T]) -> T | None:
+        return next(iter(at_most_one(flag, parse)), None)
 
     def placement(tier: str) -> Placement:
         flag = f"--{tier}-node-toleration"
@@ -55,9 +58,10 @@ def parse_settings(options: Options, warnings: list[Problem]) -> Settings:
         storage_class=one("--storage-class", _storage_class) or "",
         shared_storage_class=one("--shared-storage-class", _storage_class) or "",
         serial=options.value("--serial", False),
+        dra_eviction_label=next(iter(at_most_one(dra_eviction.FLAG, _eviction_label)), "default"),
         given_at={
             flag: given.at
-            for flag in paths_by_flag(RegistryEntry(""))
+            for flag in (*paths_by_flag(RegistryEntry("")), dra_eviction.FLAG)
             if (given := options.get(flag)) and given.value
         },
     )
@@ -100,6 +104,16 @@ def _workload_gate(text: str, at: Location) -> Taint:
         message = f"the key must have no '/' and at most {_LONGEST_GATE_KEY} characters"
         raise InvalidInputError(message, at=at)
     return taint
+
+
+def _eviction_label(text: str, at: Location) -> Label | None:
+    if text == "none":
+        return None
+    key, value = parse_label(text, at)
+    if value in ("", "false"):
+        message = "the driver manager never pauses a label that is empty or false"
+        raise InvalidInputError(message, at=at, hint="'none' turns the eviction wiring off")
+    return key, value
 
 
 def _set_string(text: str, at: Location) -> Override:

@@ -110,6 +110,10 @@ components:
   - name: gpu-operator
     displayName: NVIDIA GPU Operator
     valueOverrideKeys: [gpuoperator]
+    gkeCriticalPriority: true
+    validations:
+      - {function: CheckDriverOwnershipCoherence, severity: error}
+      - {function: CheckHostMofedWithoutNetworkOperator, conditions: {service: [aks]}}
     mixinSafeOverridePaths: [driver.kernelModuleConfig.name]
     helm:
       defaultRepository: https://helm.ngc.nvidia.com/nvidia
@@ -169,6 +173,13 @@ components:
   - name: nvsentinel
     displayName: NVSentinel
     valueOverrideKeys: [nv-sentinel]
+    validations:
+      - {function: CheckNVSentinelDriverLabelDetectable, severity: error}
+      - {function: CheckNVSentinelRuntimeClassCoherence, severity: error}
+      - {function: CheckNVSentinelTracingEndpointRequired, severity: error}
+      - {function: CheckNVSentinelPreflightDCGMReachable, severity: error}
+      - {function: CheckNVSentinelPreflightGangSchedulerRequired, severity: error}
+      - {function: CheckNVSentinelNicHealthMonitorRequiresMetadataCollector, severity: error}
     helm:
       defaultRepository: oci://ghcr.io/nvidia
       defaultChart: nvsentinel
@@ -227,6 +238,13 @@ components:
     podScheduling:
       workload: {workloadSelectorPaths: [workloadSelector]}
     validations:
+      - function: CheckWildcardAcceleratedToleration
+        severity: error
+        conditions: {service: [aks]}
+        message: AKS collapses a list that holds such a toleration, and tuning then never ends.
+      - function: CheckGB300HostKernelGranule
+        conditions: {service: [generic], accelerator: [gb300]}
+        message: Run a kernel with 64k pages on Grace nodes.
       - function: CheckWorkloadSelectorMissing
         severity: warning
         conditions: {intent: [training]}

@@ -41,6 +41,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--workload-gate", metavar="TAINT", help="keeps pods off untuned nodes")
     group.add_argument("--storage-class", metavar="NAME", help="for the components' own volumes")
     group.add_argument("--shared-storage-class", metavar="NAME", help="for ReadWriteMany volumes")
+    group.add_argument(
+        "--dra-eviction-node-label",
+        metavar="KEY=VALUE",
+        help="or none; default: nvidia.com/dra-kubelet-plugin=true",
+    )
     options.add_resolve(parser)
 
 

@@ -15,4 +15,8 @@ class Context(NamedTuple):
     recipe: Recipe
 
 
+class Advisory(Problem):
+    """A finding that only warns, whatever severity the registry gives its validation."""
+
+
 Validation = Callable[[Context], Iterable[Problem]]

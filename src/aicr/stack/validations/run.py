@@ -7,11 +7,25 @@ from aicr.catalog.registry import BundleValidation
 from aicr.errors import Problem, suggest
 from aicr.recipe.model import Recipe
 from aicr.stack.draft import Draft
-from aicr.stack.validations import tuning
-from aicr.stack.validations.context import Context, Validation
+from aicr.stack.validations import driver, nvsentinel, platforms, tuning
+from aicr.stack.validations.context import Advisory, Context, Validation
 
 VALIDATIONS: dict[str, Validation] = {
     "CheckAcceleratedSelectorMissing": tuning.accelerated_selector_missing,
+    "CheckDriverOwnershipCoherence": driver.ownership_coherence,
+    "CheckGB300HostKernelGranule": tuning.host_kernel_granule,
+    "CheckGKETCPXOInterfacesCoherence": platforms.tcpxo_interfaces_coherence,
+    "CheckHostMofedWithoutNetworkOperator": driver.host_mofed_without_network_operator,
+    "CheckMariaDBOperatorOwnershipCoherence": platforms.mariadb_ownership_coherence,
+    "CheckNVSentinelDriverLabelDetectable": nvsentinel.driver_label_detectable,
+    "CheckNVSentinelNicHealthMonitorRequiresMetadataCollector": (
+        nvsentinel.nic_monitor_requires_collector
+    ),
+    "CheckNVSentinelPreflightDCGMReachable": nvsentinel.preflight_dcgm_reachable,
+    "CheckNVSentinelPreflightGangSchedulerRequired": nvsentinel.preflight_gang_scheduler_required,
+    "CheckNVSentinelRuntimeClassCoherence": nvsentinel.runtime_class_coherence,
+    "CheckNVSentinelTracingEndpointRequired": nvsentinel.tracing_endpoint_required,
+    "CheckWildcardAcceleratedToleration": tuning.wildcard_accelerated_toleration,
     "CheckWorkloadSelectorMissing": tuning.workload_selector_missing,
 }
 
@@ -22,7 +36,10 @@ def findings(drafts: Mapping[str, Draft], recipe: Recipe) -> Iterator[tuple[bool
         for declared in draft.entry.validations:
             if _applies(declared, recipe):
                 for problem in _run(declared, Context(draft, drafts, recipe)):
-                    yield declared.severity == "error", problem
+                    yield (
+                        declared.severity == "error" and not isinstance(problem, Advisory),
+                        problem,
+                    )
 
 
 def _applies(declared: BundleValidation, recipe: Recipe) -> bool:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from aicr.documents.tree import lookup
 from aicr.errors import Problem
 from aicr.stack.scheduling import paths_by_flag
-from aicr.stack.validations.context import Context
+from aicr.stack.validations.context import Advisory, Context
 
 
 def workload_selector_missing(context: Context) -> Iterator[Problem]:
@@ -19,3 +20,20 @@ def _missing(context: Context, flag: str) -> Iterator[Problem]:
     subject = context.subject
     if not any(map(subject.get, paths_by_flag(subject.entry)[flag])):
         yield Problem(f"{subject.name} has no {flag}")
+
+
+def wildcard_accelerated_toleration(context: Context) -> Iterator[Problem]:
+    subject = context.subject
+    for path in paths_by_flag(subject.entry)["--accelerated-node-toleration"]:
+        tolerations = subject.get(path)
+        # With none at all, the manifests tolerate everything.
+        if not tolerations or not all(lookup(each, ("key",)) for each in tolerations):
+            yield Problem(
+                f"{subject.name} has a toleration with no key",
+                subject.origin(path),
+                "give a keyed one: --accelerated-node-toleration nvidia.com/gpu:NoSchedule",
+            )
+
+
+def host_kernel_granule(context: Context) -> Iterator[Problem]:
+    yield Advisory(f"{context.subject.name}: a kernel with 4k pages has no 512M huge pages to pool")
