@@ -323,3 +323,179 @@ components:
       accelerated:
         nodeSelectorPaths: [acceleratedNodeSelector]
         tolerationPaths: [acceleratedTolerations]
+
+  - name: agentgateway-crds
+    displayName: Gateway API and agentgateway CRDs
+    valueOverrideKeys: [agentgatewaycrds]
+    helm:
+      defaultRepository: oci://cr.agentgateway.dev/charts
+      defaultChart: agentgateway-crds
+      defaultVersion: "v1.5.0"
+      defaultNamespace: agentgateway-system
+    healthCheck: {assertFile: checks/agentgateway-crds/health-check.yaml}
+
+  - name: agentgateway
+    displayName: agentgateway
+    helm:
+      defaultRepository: oci://cr.agentgateway.dev/charts
+      defaultChart: agentgateway
+      defaultVersion: "v1.5.0"
+      defaultNamespace: agentgateway-system
+    healthCheck: {assertFile: checks/agentgateway/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [nodeSelector], tolerationPaths: [tolerations]}
+
+  - name: grove
+    displayName: Grove
+    helm:
+      defaultRepository: oci://ghcr.io/ai-dynamo/grove
+      defaultChart: grove-charts
+      defaultVersion: "v0.1.0-alpha.12"
+      defaultNamespace: dynamo-system
+    ownsCRDs: true
+    healthCheck: {assertFile: checks/grove/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [nodeSelector], tolerationPaths: [tolerations]}
+
+  - name: dynamo-platform
+    displayName: NVIDIA Dynamo
+    valueOverrideKeys: [dynamoplatform, dynamo]
+    helm:
+      defaultRepository: https://helm.ngc.nvidia.com/nvidia/ai-dynamo
+      defaultChart: dynamo-platform
+      defaultVersion: "1.4.2"
+      defaultNamespace: dynamo-system
+    healthCheck: {assertFile: checks/dynamo-platform/health-check.yaml}
+    nodeScheduling:
+      # The chart takes no selector; dynamo-operator.controllerManager.affinity pins the operator.
+      system: {tolerationPaths: [dynamo-operator.controllerManager.tolerations]}
+
+  - name: k8s-nim-operator
+    displayName: NVIDIA NIM Operator
+    valueOverrideKeys: [nimoperator, nim]
+    helm:
+      defaultRepository: https://helm.ngc.nvidia.com/nvidia
+      defaultChart: k8s-nim-operator
+      defaultVersion: "3.1.0"
+      defaultNamespace: nvidia-nim
+    healthCheck: {assertFile: checks/k8s-nim-operator/health-check.yaml}
+    nodeScheduling:
+      # The chart's Job that upgrades the CRDs takes the tolerations, but has no selector.
+      system: {nodeSelectorPaths: [operator.nodeSelector], tolerationPaths: [operator.tolerations]}
+
+  - name: kubeflow-trainer
+    displayName: Kubeflow Trainer
+    valueOverrideKeys: [kubeflowtrainer, trainer]
+    helm:
+      defaultRepository: oci://ghcr.io/kubeflow/charts
+      defaultChart: kubeflow-trainer
+      defaultVersion: "2.2.0"
+      defaultNamespace: kubeflow
+    hasSelfRefCRDs: true
+    manifestsUseChartCRDs: true
+    ownsCRDs: true
+    # A cluster may have its own install of either.
+    ownsCRDsExcludeSubcharts: [jobset, lws]
+    healthCheck: {assertFile: checks/kubeflow-trainer/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [manager.nodeSelector, jobset.controller.nodeSelector]
+        tolerationPaths: [manager.tolerations, jobset.controller.tolerations]
+      accelerated:
+        nodeSelectorPaths: [acceleratedNodeSelector]
+        tolerationPaths: [acceleratedTolerations]
+    validations: [{function: CheckGKETCPXOInterfacesCoherence, severity: error}]
+
+  - name: slinky-slurm-operator-crds
+    displayName: Slurm operator CRDs
+    valueOverrideKeys: [slinkyslurmoperatorcrds, slurmoperatorcrds]
+    helm:
+      defaultRepository: oci://ghcr.io/slinkyproject/charts
+      defaultChart: slurm-operator-crds
+      defaultVersion: "1.2.0"
+      defaultNamespace: slinky
+    healthCheck: {assertFile: checks/slinky-slurm-operator-crds/health-check.yaml}
+
+  - name: slinky-slurm-operator
+    displayName: Slurm operator
+    valueOverrideKeys: [slinkyslurmoperator, slurmoperator, slurm]
+    helm:
+      defaultRepository: oci://ghcr.io/slinkyproject/charts
+      defaultChart: slurm-operator
+      defaultVersion: "1.2.0"
+      defaultNamespace: slinky
+    healthCheck: {assertFile: checks/slinky-slurm-operator/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [operator.nodeSelector, webhook.nodeSelector]
+        tolerationPaths: [operator.tolerations, webhook.tolerations]
+
+  - name: slinky-slurm
+    displayName: Slurm cluster
+    valueOverrideKeys: [slinkyslurm, slurmcluster]
+    helm:
+      defaultRepository: oci://ghcr.io/slinkyproject/charts
+      defaultChart: slurm
+      defaultVersion: "1.2.0"
+      defaultNamespace: slurm
+    healthCheck: {assertFile: checks/slinky-slurm/health-check.yaml}
+    nodeScheduling:
+      system:
+        requireNodeSelector: true
+        nodeSelectorPaths:
+          - controller.podSpec.nodeSelector
+          - restapi.podSpec.nodeSelector
+          - loginsets.slinky.podSpec.nodeSelector
+          - accounting.podSpec.nodeSelector
+        tolerationPaths:
+          - controller.podSpec.tolerations
+          - restapi.podSpec.tolerations
+          - loginsets.slinky.podSpec.tolerations
+          - accounting.podSpec.tolerations
+      accelerated:
+        requireNodeSelector: true
+        nodeSelectorPaths: [nodesets.slinky.podSpec.nodeSelector]
+        tolerationPaths: [nodesets.slinky.podSpec.tolerations]
+    storageClassPaths: [controller.persistence.storageClassName]
+    sharedStorageClassPaths: [storage.home.storageClassName, storage.data.storageClassName]
+
+  - name: mariadb-operator-crds
+    displayName: MariaDB operator CRDs
+    valueOverrideKeys: [mariadboperatorcrds]
+    helm:
+      defaultRepository: oci://ghcr.io/mariadb-operator/charts
+      defaultChart: mariadb-operator-crds
+      defaultVersion: "26.6.0"
+      defaultNamespace: mariadb-system
+    healthCheck: {assertFile: checks/mariadb-operator-crds/health-check.yaml}
+
+  - name: mariadb-operator
+    displayName: MariaDB operator
+    valueOverrideKeys: [mariadboperator]
+    helm:
+      defaultRepository: oci://ghcr.io/mariadb-operator/charts
+      defaultChart: mariadb-operator
+      defaultVersion: "26.6.0"
+      defaultNamespace: mariadb-system
+    healthCheck: {assertFile: checks/mariadb-operator/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [nodeSelector, webhook.nodeSelector, certController.nodeSelector]
+        tolerationPaths: [tolerations, webhook.tolerations, certController.tolerations]
+    validations: [{function: CheckMariaDBOperatorOwnershipCoherence, severity: error}]
+
+  - name: slurm-accounting-mariadb
+    displayName: Slurm accounting database
+    valueOverrideKeys: [slurmaccountingmariadb]
+    helm:
+      defaultRepository: oci://ghcr.io/mariadb-operator/charts
+      defaultChart: mariadb-cluster
+      defaultVersion: "26.6.0"
+      defaultNamespace: slurm
+    healthCheck: {assertFile: checks/slurm-accounting-mariadb/health-check.yaml}
+    nodeScheduling:
+      system:
+        requireNodeSelector: true
+        nodeSelectorPaths: [mariadb.nodeSelector]
+        tolerationPaths: [mariadb.tolerations]
+    storageClassPaths: [mariadb.storage.storageClassName]

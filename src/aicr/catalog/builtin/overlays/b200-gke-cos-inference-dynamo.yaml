@@ -5,3 +5,14 @@ spec:
   base: b200-gke-cos-inference
   criteria: {service: gke, accelerator: b200, os: cos, intent: inference, platform: dynamo}
   mixins: [platform-dynamo]
+  constraints:
+    - {name: K8s.server.version, value: ">= 1.34"}
+  validation:
+    conformance:
+      checks:
+        - gang-scheduling
+        - pod-autoscaling
+        - cluster-autoscaling
+        - robust-controller
+        - secure-accelerator-access
+        - inference-gateway

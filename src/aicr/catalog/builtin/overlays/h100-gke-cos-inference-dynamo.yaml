@@ -5,3 +5,23 @@ spec:
   base: h100-gke-cos-inference
   criteria: {service: gke, accelerator: h100, os: cos, intent: inference, platform: dynamo}
   mixins: [platform-dynamo]
+  constraints:
+    - {name: K8s.server.version, value: ">= 1.34"}
+  validation:
+    performance:
+      checks: [inference-perf]
+      constraints:
+        - {name: inference-model, value: Qwen/Qwen3-8B}
+        - {name: inference-concurrency-per-gpu, value: "256"}
+        - {name: inference-routing-mode, value: dynamo-router}
+        - {name: inference-throughput, value: ">= 50000"}
+        # Milliseconds.
+        - {name: inference-ttft-p99, value: "<= 2000"}
+    conformance:
+      checks:
+        - gang-scheduling
+        - pod-autoscaling
+        - cluster-autoscaling
+        - robust-controller
+        - secure-accelerator-access
+        - inference-gateway

@@ -1,0 +1,3 @@
+fullnameOverride: mariadb-operator
+# They come from mariadb-operator-crds.
+crds: {enabled: false}

@@ -1,0 +1,2 @@
+# The chart has nothing to set, but recipes name this file.
+{}

@@ -1,0 +1,3 @@
+fullnameOverride: slurm-operator
+# They come from slinky-slurm-operator-crds.
+crds: {enabled: false}
