@@ -4,3 +4,9 @@ metadata: {name: b200-gke-cos-inference}
 spec:
   base: gke-cos-inference
   criteria: {service: gke, accelerator: b200, os: cos, intent: inference}
+  mixins: [node-topology, gke-tuning]
+  componentRefs:
+    - name: nodewright-customizations
+      overrides: {accelerator: b200, intent: inference}
+    - name: gpu-operator
+      overrides: {gdrcopy: {enabled: true}}

@@ -4,3 +4,9 @@ metadata: {name: gb200-gke-cos-inference}
 spec:
   base: gke-cos-inference
   criteria: {service: gke, accelerator: gb200, os: cos, intent: inference}
+  mixins: [node-topology, gke-tuning]
+  constraints:
+    - {name: K8s.server.version, value: ">= 1.34"}
+  componentRefs:
+    - name: nodewright-customizations
+      overrides: {accelerator: gb200, intent: inference}

@@ -4,3 +4,6 @@ metadata: {name: gke-cos-training}
 spec:
   base: gke-cos
   criteria: {service: gke, os: cos, intent: training}
+  componentRefs:
+    - name: gpu-operator
+      valuesFile: components/gpu-operator/values-gke-cos-training.yaml

@@ -4,3 +4,7 @@ metadata: {name: h100-gke-cos-inference}
 spec:
   base: gke-cos-inference
   criteria: {service: gke, accelerator: h100, os: cos, intent: inference}
+  mixins: [node-topology, gke-tuning]
+  componentRefs:
+    - name: nodewright-customizations
+      overrides: {accelerator: h100, intent: inference}
