@@ -3,3 +3,8 @@ kind: RecipeMetadata
 metadata: {name: a100-any}
 spec:
   criteria: {accelerator: a100}
+  validation:
+    deployment:
+      checks: [operator-health, expected-resources, gpu-operator-version, check-nvidia-smi]
+      constraints:
+        - {name: Deployment.gpu-operator.version, value: ">= v24.6.0"}

@@ -4,3 +4,16 @@ metadata: {name: a100-eks-training}
 spec:
   base: eks-training
   criteria: {service: eks, accelerator: a100, intent: training}
+  mixins: [node-topology, node-tuning]
+  componentRefs:
+    - name: nodewright-customizations
+      # The packages have no A100 profile.
+      overrides: {service: eks, accelerator: h100, intent: multiNodeTraining}
+  validation:
+    conformance:
+      checks:
+        - gang-scheduling
+        - pod-autoscaling
+        - cluster-autoscaling
+        - robust-controller
+        - secure-accelerator-access

@@ -4,3 +4,7 @@ metadata: {name: a100-oke-training}
 spec:
   base: oke-ol-training
   criteria: {service: oke, accelerator: a100, os: ol, intent: training}
+  mixins: [node-topology]
+  validation:
+    conformance:
+      checks: [gang-scheduling, pod-autoscaling, cluster-autoscaling]

@@ -3,3 +3,8 @@ kind: RecipeMetadata
 metadata: {name: b200-any}
 spec:
   criteria: {accelerator: b200}
+  validation:
+    deployment:
+      checks: [operator-health, expected-resources, gpu-operator-version, check-nvidia-smi]
+      constraints:
+        - {name: Deployment.gpu-operator.version, value: ">= v25.10.0"}

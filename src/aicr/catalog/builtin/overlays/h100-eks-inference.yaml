@@ -4,3 +4,9 @@ metadata: {name: h100-eks-inference}
 spec:
   base: eks-inference
   criteria: {service: eks, accelerator: h100, intent: inference}
+  mixins: [node-topology, node-tuning]
+  constraints:
+    - {name: K8s.server.version, value: ">= 1.32.4"}
+  componentRefs:
+    - name: nodewright-customizations
+      overrides: {service: eks, accelerator: h100, intent: inference}

@@ -4,3 +4,11 @@ metadata: {name: h100-kind-inference}
 spec:
   base: kind-inference
   criteria: {service: kind, accelerator: h100, intent: inference}
+  validation:
+    conformance:
+      checks:
+        - gang-scheduling
+        - pod-autoscaling
+        - cluster-autoscaling
+        - secure-accelerator-access
+        - inference-gateway

@@ -3,3 +3,8 @@ kind: RecipeMetadata
 metadata: {name: h200-any}
 spec:
   criteria: {accelerator: h200}
+  validation:
+    deployment:
+      checks: [operator-health, expected-resources, gpu-operator-version, check-nvidia-smi]
+      constraints:
+        - {name: Deployment.gpu-operator.version, value: ">= v24.6.0"}

@@ -4,3 +4,10 @@ metadata: {name: h200-eks-inference}
 spec:
   base: eks-inference
   criteria: {service: eks, accelerator: h200, intent: inference}
+  mixins: [node-topology, node-tuning]
+  constraints:
+    - {name: K8s.server.version, value: ">= 1.32.4"}
+  componentRefs:
+    - name: nodewright-customizations
+      # The packages have no H200 profile.
+      overrides: {service: eks, accelerator: h100, intent: inference}

@@ -30,6 +30,20 @@ spec:
               kind: ClusterPolicy
               metadata: {name: cluster-policy}
               status: {state: ready}
+    # Only on AKS, where the node image brings the toolkit.
+    - name: hardening-covers-its-nodes
+      try:
+        - error:
+            resource:
+              apiVersion: apps/v1
+              kind: DaemonSet
+              metadata: {name: nvidia-toolkit-hardening}
+              ? >-
+                ((status.desiredNumberScheduled || `0`) == `0`
+                || status.numberReady != status.desiredNumberScheduled
+                || status.updatedNumberScheduled != status.desiredNumberScheduled
+                || status.observedGeneration != metadata.generation)
+              : true
     - name: no-pod-is-stuck
       try:
         - error:

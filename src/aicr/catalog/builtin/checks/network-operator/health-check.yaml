@@ -22,6 +22,14 @@ spec:
               ((status.availableReplicas || `0`) > `0`): true
               (status.updatedReplicas == status.replicas): true
               (status.observedGeneration == metadata.generation): true
+    # Not every recipe attaches a policy.
+    - name: no-policy-is-unready
+      try:
+        - error:
+            resource:
+              apiVersion: mellanox.com/v1alpha1
+              kind: NicClusterPolicy
+              (status.state != 'ready'): true
     - name: no-pod-is-stuck
       try:
         - error:

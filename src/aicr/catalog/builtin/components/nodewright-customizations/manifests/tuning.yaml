@@ -43,6 +43,10 @@ spec:
       image: {{ $packages }}/nvidia-setup
       version: {{ quote $setupVersion }}
       containerSHA: {{ $setupDigest }}
+      {{- /* Without nvidia-tuned no reboot follows, and the last package wants the new kernel running. AKS keeps its own kernel. */}}
+      {{- if not (or $switches.tuningEnabled (eq (get $target "service") "aks")) }}
+      interrupt: {type: reboot}
+      {{- end }}
       configMap: {{ toJson $target }}
       env:
         - {name: NVIDIA_SETUP_INSTALL_KERNEL, value: "true"}

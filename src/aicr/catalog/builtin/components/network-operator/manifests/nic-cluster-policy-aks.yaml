@@ -1,0 +1,39 @@
+apiVersion: mellanox.com/v1alpha1
+kind: NicClusterPolicy
+metadata:
+  # The operator ignores a policy of any other name.
+  name: nic-cluster-policy
+  labels: {app.kubernetes.io/part-of: aicr}
+spec:
+  nodeAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      nodeSelectorTerms:
+        - matchExpressions:
+            - {key: feature.node.kubernetes.io/pci-15b3.present, operator: In, values: ["true"]}
+  # No taint may leave a node that has the NIC without its driver.
+  tolerations: [{operator: Exists}]
+  ofedDriver:
+    repository: nvcr.io/nvidia/mellanox
+    image: doca-driver
+    # The operator appends each node's OS and architecture, so no one digest fits.
+    version: doca3.2.0-25.10-1.2.8.0-2
+    env:
+      # Keeps the host's own modules from loading while the container swaps them.
+      - {name: OFED_BLACKLIST_MODULES_FILE, value: /host/etc/modprobe.d/blacklist-ofed-modules.conf}
+    upgradePolicy:
+      autoUpgrade: true
+      maxParallelUpgrades: 1
+      drain: {enable: true, force: true, deleteEmptyDir: true, timeoutSeconds: 300}
+  rdmaSharedDevicePlugin:
+    repository: nvcr.io/nvidia/mellanox
+    image: k8s-rdma-shared-dev-plugin
+    version: network-operator-v26.4.1
+    config: |
+      {"periodicUpdateInterval": 300, "configList": [{
+        "resourceName": "hca_shared_devices_a", "rdmaHcaMax": 1000,
+        "selectors": {"vendors": ["15b3"], "drivers": ["mlx5_core"]}
+      }]}
+  docaTelemetryService:
+    repository: nvcr.io/nvidia/doca
+    image: doca_telemetry
+    version: 1.22.5-doca3.1.0-host

@@ -1,0 +1,35 @@
+apiVersion: mellanox.com/v1alpha1
+kind: NicClusterPolicy
+metadata:
+  # The operator ignores a policy of any other name.
+  name: nic-cluster-policy
+  labels: {app.kubernetes.io/part-of: aicr}
+spec:
+  nodeAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      nodeSelectorTerms:
+        - matchExpressions:
+            - {key: feature.node.kubernetes.io/pci-15b3.present, operator: In, values: ["true"]}
+  # No taint may leave a node that has the NIC without its driver.
+  tolerations: [{operator: Exists}]
+  ofedDriver:
+    repository: nvcr.io/nvidia/mellanox
+    image: doca-driver
+    # The operator appends each node's OS and architecture, so no one digest fits.
+    version: doca3.4.0-26.04-0.8.6.0-0
+    env:
+      # The container gives up if storage modules hold the old driver.
+      - {name: UNLOAD_STORAGE_MODULES, value: "true"}
+    upgradePolicy:
+      autoUpgrade: true
+      maxParallelUpgrades: 1
+      drain: {enable: true, force: true, deleteEmptyDir: true, timeoutSeconds: 300}
+  rdmaSharedDevicePlugin:
+    repository: nvcr.io/nvidia/mellanox
+    image: k8s-rdma-shared-dev-plugin
+    version: network-operator-v26.4.1
+    config: |
+      {"configList": [{
+        "resourceName": "ib", "rdmaHcaMax": 64,
+        "selectors": {"vendors": ["15b3"], "deviceIDs": ["1021", "1023"]}
+      }]}
