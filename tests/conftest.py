@@ -7,7 +7,7 @@ from support.commands import Data
 
 from aicr.sandbox.environment import without_cluster_settings
 from aicr.sandbox.session import Sandbox
-from aicr.tools import programs
+from aicr.tools import places, programs
 
 settings.register_profile("aicr", derandomize=True, deadline=None, database=None)
 settings.load_profile("aicr")
@@ -23,7 +23,7 @@ def no_real_cluster(tmp_path_factory):
     kubeconfig.touch(mode=0o600)
     kubeconfig.write_text(json.dumps(config))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AICR_CACHE_DIR", str(programs.cache_folder()))
+        patch.setenv("AICR_CACHE_DIR", str(places.cache_folder()))
         for name in os.environ.keys() - without_cluster_settings(os.environ).keys():
             patch.delenv(name)
         for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):

@@ -7,8 +7,8 @@ import tomllib
 
 import pytest
 import yaml
-from support.cluster import eventually
 from support.commands import bundled
+from support.waiting import eventually
 
 AKS = ("--service", "aks", "--accelerator", "h100", "--intent", "training")
 EKS = ("--service", "eks", "--accelerator", "gb200", "--intent", "training")

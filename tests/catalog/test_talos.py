@@ -44,13 +44,8 @@ def test_nvsentinel_finds_dcgm_in_the_gpu_operators_new_namespace(data):
     assert dcgm == {"service": {"endpoint": "nvidia-dcgm.privileged-gpu-operator.svc"}}
 
 
-def test_a_network_operator_that_only_the_mixin_names_is_refused(data, helm):
-    chart = talos_bundle(data, "eks").folder("network-operator-pre")
-
-    done = subprocess.run([helm, "template", chart], capture_output=True, text=True, check=False)
-
-    assert done.returncode == 1
-    assert "os-talos brings in network-operator" in done.stderr
+def test_the_mixin_adds_no_network_operator(data):
+    assert "network-operator-pre" not in talos_bundle(data, "eks").needs()
 
 
 @pytest.mark.cluster

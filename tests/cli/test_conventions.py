@@ -22,7 +22,7 @@ def test_the_module_prints_its_version():
 @pytest.mark.parametrize("command", main.COMMANDS)
 def test_help_has_examples_and_loads_nothing_heavy(command):
     script = (
-        "import sys; from aicr.cli.main import main; main([sys.argv[1], '--help']);"
+        "import sys; from aicr.cli.main import main; main([*sys.argv[1].split(), '--help']);"
         "sys.exit(', '.join({'yaml', 'msgspec'} & set(sys.modules)) or 0)"
     )
 

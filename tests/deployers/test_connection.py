@@ -6,7 +6,7 @@ import threading
 import pytest
 import yaml
 from support.charts import ECHO, crd, release
-from support.cluster import eventually
+from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 

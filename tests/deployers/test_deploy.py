@@ -5,7 +5,7 @@ import threading
 
 import pytest
 from support.charts import ECHO, WORKLOAD, chart_yaml, component, crd, release, widget
-from support.cluster import eventually
+from support.waiting import eventually
 
 from aicr.stack.model import LiteralChart, Manifest, ManifestChart
 

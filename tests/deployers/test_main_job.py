@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from support.charts import WORKLOAD
-from support.cluster import eventually
+from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from aicr.errors import NotFoundError, UnavailableError
-from aicr.tools import programs
+from aicr.tools import places, programs
 
 
 @pytest.fixture
@@ -78,10 +78,10 @@ def test_an_unknown_program_gets_the_nearest_name():
 def test_the_cache_follows_its_variable_then_xdg(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "xdg"))
     monkeypatch.setenv("AICR_CACHE_DIR", str(tmp_path / "own"))
-    assert programs.cache_folder() == tmp_path / "own"
+    assert places.cache_folder() == tmp_path / "own"
 
     monkeypatch.delenv("AICR_CACHE_DIR")
-    assert programs.cache_folder() == tmp_path / "xdg" / "aicr"
+    assert places.cache_folder() == tmp_path / "xdg" / "aicr"
 
 
 def test_without_rattler_the_error_names_the_extra(monkeypatch, tmp_path):

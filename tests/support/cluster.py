@@ -5,22 +5,15 @@ import json
 import os
 import signal
 import subprocess
-import time
 import uuid
 from pathlib import Path
+
+from support.waiting import eventually
 
 from aicr.sandbox.api import ApiError
 
 # Set it to another bash, such as 3.2, to run the scripts under that one.
 BASH = os.environ.get("AICR_TEST_BASH", "bash")
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"{condition} did not hold within {seconds} s"
-        time.sleep(0.05)
-    return result
 
 
 class Script:

@@ -74,15 +74,20 @@ class Catalog:
     def is_external(self, path: str) -> bool:
         return self.external is not None and self.external.read(path) is not None
 
+    def display(self, path: str) -> str:
+        return self._read(path, None)[1].display(path)
+
     def text(self, path: str, at: Location | None = None) -> str:
-        return reader.decode_text(*self._read(path, at))
+        data, source = self._read(path, at)
+        return reader.decode_text(data, source.display(path))
 
     def document(self, path: str, at: Location | None = None) -> Document:
         if path not in self._documents:
-            self._documents[path] = reader.read(*self._read(path, at))
+            data, source = self._read(path, at)
+            self._documents[path] = source.parse(data, source.display(path))
         return self._documents[path]
 
-    def _read(self, path: str, at: Location | None) -> tuple[bytes, str]:
+    def _read(self, path: str, at: Location | None) -> tuple[bytes, Source]:
         for source, _ in reversed(self.roots):
             try:
                 data = source.read(path)
@@ -91,7 +96,7 @@ class Catalog:
                     p._replace(at=p.at or at) for p in error.problems
                 ) from None
             if data is not None:
-                return data, source.display(path)
+                return data, source
         if self.external:
             hint = f"create {self.external.display(path)}, or correct the path"
         else:

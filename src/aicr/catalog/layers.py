@@ -101,12 +101,17 @@ class Metadata(Model, frozen=True):
     annotations: dict[str, str] = {}
 
 
-class MixinSpec(Model, frozen=True):
+class LayerSpec(Model, frozen=True):
     constraints: tuple[Constraint, ...] = ()
     component_refs: tuple[ComponentRef, ...] = ()
 
 
-class OverlaySpec(MixinSpec, frozen=True):
+class MixinSpec(LayerSpec, frozen=True):
+    # Components that the mixin changes where the recipe has them, but never adds.
+    only_if_present: Strings = ()
+
+
+class OverlaySpec(LayerSpec, frozen=True):
     base: str = ""
     mixins: Strings = ()
     criteria: Criteria | None = None

@@ -9,7 +9,7 @@ from aicr.catalog import rules
 from aicr.catalog.layers import BASE, Mixin, MixinFile, Overlay, OverlayFile, OverlaySpec
 from aicr.catalog.registry import Registry, RegistryEntry
 from aicr.catalog.source import Source
-from aicr.documents import kinds, reader
+from aicr.documents import kinds
 from aicr.documents.document import Document, Place
 from aicr.documents.models import decode
 from aicr.errors import Faults, InvalidInputError, Location, Problem, suggest
@@ -40,7 +40,7 @@ def load_registry(roots: tuple[Root, ...]) -> dict[str, Registered]:
             hint = "create it; with no components of your own, it holds just 'components: []'"
             at = Location(source.display(REGISTRY_FILE))
             raise InvalidInputError("a catalog needs this file", at=at, hint=hint)
-        document = reader.read(data, source.display(REGISTRY_FILE))
+        document = source.parse(data, source.display(REGISTRY_FILE))
         kinds.expect(document, kinds.REGISTRY, assume=kinds.REGISTRY)
         entries = decode(Place(document), Registry).components
         listed = Place(document, ("components",))
@@ -124,7 +124,7 @@ def _documents(
                 )
             continue
         with faults:
-            document = reader.read(root.source.read(path) or b"", shown)
+            document = root.source.parse(root.source.read(path) or b"", shown)
             if _is_unrelated(document):
                 warnings.append(Problem(f"skipped: not a {kind}", Location(shown)))
             else:

@@ -131,6 +131,10 @@ class RegistryEntry(Model, frozen=True):
     provides_node_labels: tuple[NodeLabelRule, ...] = ()
 
     @property
+    def readiness_file(self) -> str:
+        return f"components/{self.name}/readiness.yaml"
+
+    @property
     def default_namespace(self) -> str:
         defaults = self.helm or self.kustomize
         return defaults.default_namespace if defaults else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from aicr.catalog.layers import ENABLED, ComponentRef, MixinSpec, Overlay, Profile, ProfileValue
+from aicr.catalog.layers import ENABLED, ComponentRef, LayerSpec, Overlay, Profile, ProfileValue
 from aicr.catalog.registry import RegistryEntry, TierPaths
 from aicr.documents.document import Place
 from aicr.documents.paths import parse_path
@@ -49,7 +49,7 @@ def ref_problems(refs: Sequence[ComponentRef], place: Place) -> Iterator[Problem
     yield from repeats((ref.name for ref in refs), "component", place)
 
 
-def spec_problems(spec: MixinSpec, place: Place) -> Iterator[Problem]:
+def spec_problems(spec: LayerSpec, place: Place) -> Iterator[Problem]:
     yield from constraint_problems(spec.constraints, place.child("constraints"))
     yield from ref_problems(spec.component_refs, place.child("componentRefs"))
 

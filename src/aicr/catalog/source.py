@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Protocol
 
+from aicr.documents.document import Document
+
 
 class Source(Protocol):
     """Files by relative path, with forward slashes."""
@@ -12,6 +14,9 @@ class Source(Protocol):
 
     def read(self, path: str) -> bytes | None:
         """The file's content, or None if there is no such file."""
+
+    def parse(self, data: bytes, shown_as: str) -> Document:
+        """The one document in what `read` gave."""
 
     def display(self, path: str) -> str:
         """The path as a message should show it."""

@@ -10,10 +10,13 @@ from aicr.cli import options, startup, unsupported
 
 COMMANDS = {
     "recipe": "Resolve criteria or a snapshot to a version-locked recipe",
+    "recipe list": "List the overlays of the catalog",
+    "recipe validate": "Find the faults of a catalog, or of one of its files",
     "query": "Print one value of a recipe, or its summary",
     "bundle": "Write a recipe as files that a deployer installs",
     "verify": "Check a bundle against its checksums",
     "sandbox": "Run a command against a local control plane with simulated nodes",
+    "schema": "Print the JSON Schema of a kind of document",
     "completion": "Print a shell completion script",
 }
 
@@ -47,7 +50,7 @@ def build_parser(commands: list[str]) -> argparse.ArgumentParser:
         summary = COMMANDS[name]
         subparser = subparsers.add_parser(name, help=summary, description=f"{summary}.")
         if name in commands:
-            module = importlib.import_module(f"aicr.cli.commands.{name}")
+            module = importlib.import_module(f"aicr.cli.commands.{name.replace(' ', '_')}")
             subparser.epilog = module.EXAMPLES
             subparser.set_defaults(run=module.run)
             module.configure(subparser)
@@ -57,16 +60,37 @@ def build_parser(commands: list[str]) -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     if "_ARGCOMPLETE" in os.environ:
-        import argcomplete
-
-        argcomplete.autocomplete(build_parser(list(COMMANDS)))
-    command = next((word for word in argv if not word.startswith("-")), "")
+        _complete()
+    command, argv = _find_command(argv)
     parser = build_parser([command])
     try:
         args = _parse(parser, command, argv)
     except SystemExit as stop:
         return int(stop.code or 0)
     return _run_command(args)
+
+
+def _complete() -> None:
+    import argcomplete
+
+    line = os.environ.get("COMP_LINE", "")
+    parser = build_parser([name for name in COMMANDS if " " not in name])
+    for name in COMMANDS:
+        if " " in name and f" {name} " in line:
+            parser = build_parser([name])
+            os.environ["COMP_LINE"] = line.replace(name, name.replace(" ", "\\ "), 1)
+            os.environ["COMP_POINT"] = str(int(os.environ["COMP_POINT"]) + 1)
+    argcomplete.autocomplete(parser)
+
+
+def _find_command(argv: list[str]) -> tuple[str, list[str]]:
+    """A command of two words becomes one argument."""
+    for index, word in enumerate(argv):
+        if not word.startswith("-"):
+            pair = " ".join(argv[index : index + 2])
+            is_pair = pair in COMMANDS
+            return (pair, [*argv[:index], pair, *argv[index + 2 :]]) if is_pair else (word, argv)
+    return "", argv
 
 
 def _parse(parser: argparse.ArgumentParser, command: str, argv: list[str]) -> argparse.Namespace:

@@ -57,11 +57,13 @@ def count(text: str) -> int:
     return int(text)
 
 
-def add_switch(flags: Flags, name: str, summary: str) -> None:
+def add_switch(flags: Flags, name: str, summary: str, *aliases: str) -> None:
     """A boolean flag, which also takes =true and =false."""
-    action = flags.add_argument(name, action="store_true", default=argparse.SUPPRESS, help=summary)
+    action = flags.add_argument(
+        name, *aliases, action="store_true", default=argparse.SUPPRESS, help=summary
+    )
     flags.add_argument(
-        f"{name}:off",
+        *(f"{each}:off" for each in (name, *aliases)),
         dest=action.dest,
         action="store_false",
         default=argparse.SUPPRESS,

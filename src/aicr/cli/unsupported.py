@@ -15,7 +15,7 @@ COMMANDS = (
 _RESOLVE = "--runtime-inventory --inherit-from --inherit --require-evidence --kubeconfig -k"
 
 FLAGS = {
-    "recipe": f"{_RESOLVE} list validate verify-catalog sign-catalog",
+    "recipe": f"{_RESOLVE} verify-catalog sign-catalog",
     "query": _RESOLVE,
     "bundle": f"{_RESOLVE} --readiness-hooks --runtime-metrics-series "
     "--runtime-metrics-namespace --vendor-charts --split --repo --app-name --chart-name "

@@ -8,7 +8,7 @@ from aicr.deployers.output import Rendered, numbered_folders
 from aicr.deployers.static import read_template
 from aicr.deployers.values_files import CLUSTER_VALUES, values_files
 from aicr.documents.tree import format_path
-from aicr.stack.model import STACK_LABEL, Component, Release, RemoteChart, Stack
+from aicr.stack.model import STACK_LABEL, Component, JobChart, Release, RemoteChart, Stack
 
 
 def render(stack: Stack) -> Rendered:
@@ -50,6 +50,7 @@ def _release_files(stack: Stack, release: Release, folders: dict[str, str]) -> d
         "MAIN_FOLDER": "" if is_main else folders[component.main_release],
         "REQUIRED_VALUES": _required_values(component),
         "WAIT": release.wait,
+        "RUNS_JOB": isinstance(release.chart, JobChart),
         "TIMEOUT": release.timeout_seconds,
         "RETRIES": release.retries,
         "OWNS_CRDS": release.owns_crds,

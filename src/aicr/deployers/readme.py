@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from aicr.documents.tree import format_path
-from aicr.stack.model import ManifestChart, Release, RemoteChart, Stack
+from aicr.stack.model import JobChart, ManifestChart, Release, RemoteChart, Stack
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
@@ -93,6 +93,8 @@ def _source(release: Release) -> tuple[str, str]:
     chart = release.chart
     if isinstance(chart, RemoteChart):
         return f"{chart.name} from {chart.repository}", chart.version
+    if isinstance(chart, JobChart):
+        return f"a Job: {chart.spec['program']}", ""
     return ("local manifests" if isinstance(chart, ManifestChart) else "local objects"), ""
 
 

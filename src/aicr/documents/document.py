@@ -22,6 +22,21 @@ class Document:
         self._marks = marks or {}
         self._has_doubts = has_doubts
 
+    def state(self) -> tuple[Any, ...]:
+        """Plain data for marshal, which keeps the identity of what it meets twice."""
+        marked, pending = [], [self.value]
+        while pending:
+            if marks := self._marks.get(id(container := pending.pop())):
+                marked.append((container, marks))
+                pending += (container[step] for step in marks)
+        return self.value, marked, self._has_doubts
+
+    @classmethod
+    def from_state(cls, state: tuple[Any, ...], source: str) -> "Document":
+        value, marked, has_doubts = state
+        marks = {id(container): each for container, each in marked}
+        return cls(value, source, marks, has_doubts=has_doubts)
+
     def locate(self, *path: str | int) -> Location:
         """The line of a path, or of the nearest parent that exists."""
         for length in range(len(path), 0, -1):

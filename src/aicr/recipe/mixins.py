@@ -37,6 +37,8 @@ def apply_mixins(catalog: Catalog, composition: Composition, mixins: Iterable[Mi
                 problems.append(Problem(message, at, "keep the constraint in one place"))
         composition.add_constraints(mixin.spec.constraints)
         for index, ref in enumerate(mixin.spec.component_refs):
+            if ref.name in mixin.spec.only_if_present and ref.name not in composition.refs:
+                continue
             place = mixin.place.child("componentRefs", index)
             problems += _ref_problems(catalog, composition.refs.get(ref.name), ref, place)
             composition.add_ref(ref, place)

@@ -19,6 +19,7 @@ from aicr.stack import (
     overriding,
     releases,
     scheduling,
+    slurm_storage,
 )
 from aicr.stack.draft import Draft
 from aicr.stack.gpu_components import DRA_LABELER
@@ -54,12 +55,10 @@ def build_stack(
     faults.problems += _problems(drafts, resolved)
     for is_error, problem in findings(drafts, recipe):
         (faults.problems if is_error else warnings).append(problem)
-    by_component = {}
+    by_component, sources = {}, releases.Sources(catalog, resolved.provenance, settings, kustomize)
     for name, draft in drafts.items():
         with faults:
-            by_component[name] = releases.releases_of(
-                catalog, draft, resolved.provenance, kustomize
-            )
+            by_component[name] = releases.releases_of(draft, sources)
     faults.raise_any()
 
     recipe = _narrowed(catalog, recipe, drafts)
@@ -107,6 +106,8 @@ def _settle_values(
             dra_eviction.wire(drafts, label, settings)
     with faults:
         gateway.restrict_sources(drafts)
+    with faults:
+        slurm_storage.mount_shared_volumes(drafts)
     gke_quota.add_quotas(drafts, recipe, settings.nodes)
 
 

@@ -24,9 +24,9 @@ def restrict_sources(drafts: Mapping[str, Draft]) -> None:
             f"{_RANGES} must be a list, not {describe(ranges)}", at=at, hint=hint
         )
     InvalidInputError.raise_any(
-        Problem(f"{entry!r} in {_RANGES} is not a canonical CIDR", at, hint)
+        Problem(f"{entry!r} in {_RANGES} is not a canonical CIDR", at, correction)
         for entry in ranges
-        if (hint := _correction(entry))
+        if (correction := _correction(entry))
     )
     if any(entry.endswith("/0") for entry in ranges):
         gateway.warnings.append(Problem("the inference gateway will be open to everyone", at))

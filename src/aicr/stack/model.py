@@ -41,7 +41,23 @@ class LiteralChart(msgspec.Struct, frozen=True):
     text: str
 
 
-Chart = RemoteChart | ManifestChart | LiteralChart
+class JobChart(msgspec.Struct, frozen=True):
+    """One Job, which runs a program of incluster/. The release is done when it has succeeded."""
+
+    # The program's name and input.
+    spec: Tree
+    # What its ClusterRole allows.
+    rules: tuple[Tree, ...]
+    # The Job runs again when this version or its component's values change.
+    watched_version: str
+    image: str
+    node_selector: dict[str, str]
+    deadline_seconds: int
+    # If set, there is no Job for as long as these manifests render nothing.
+    subject: ManifestChart | None = None
+
+
+Chart = RemoteChart | ManifestChart | LiteralChart | JobChart
 
 
 class Component(msgspec.Struct, frozen=True):

@@ -3,18 +3,22 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from aicr.catalog.catalog import Catalog
 from aicr.catalog.layers import ComponentRef
+from aicr.catalog.remote_crds import is_remote_crds, parse_remote_crds
 from aicr.errors import InvalidInputError
 from aicr.kube import names
 from aicr.kube.durations import parse_duration
 from aicr.recipe.model import Provenance
+from aicr.stack import jobs
 from aicr.stack.draft import Draft
 from aicr.stack.model import (
     Chart,
+    JobChart,
     LiteralChart,
     Manifest,
     ManifestChart,
@@ -22,6 +26,7 @@ from aicr.stack.model import (
     RemoteChart,
     Role,
 )
+from aicr.stack.settings import Settings
 
 # Gives the output of `kustomize build` for a component.
 Kustomizer = Callable[[ComponentRef], str]
@@ -33,29 +38,37 @@ def release_name(component: str, role: Role) -> str:
     return names.shorten(component, names.MAX_RELEASE, suffix="" if role == "main" else f"-{role}")
 
 
-def releases_of(
-    catalog: Catalog, draft: Draft, provenance: Provenance, kustomize: Kustomizer
-) -> list[Release]:
-    entry, ref = draft.entry, draft.ref
-    if ref.type == "Kustomize":
-        charts = dict(_kustomize_charts(ref, kustomize(ref)))
+class Sources(NamedTuple):
+    """What releases are made from."""
+
+    catalog: Catalog
+    provenance: Provenance
+    settings: Settings
+    kustomize: Kustomizer
+
+
+def releases_of(draft: Draft, sources: Sources) -> list[Release]:
+    if draft.ref.type == "Kustomize":
+        charts = _kustomize_charts(draft.ref, sources.kustomize(draft.ref))
     else:
-        charts = dict(_helm_charts(catalog, draft, provenance))
-    return [
-        Release(
-            name=release_name(ref.name, role),
-            component=ref.name,
-            role=role,
-            namespace=draft.namespace,
-            chart=chart,
-            wait=entry.install.wait or role != "main",
-            timeout_seconds=math.ceil(parse_duration(entry.install.timeout)),
-            retries=entry.install.retries,
-            owns_crds=entry.owns_crds and isinstance(chart, RemoteChart),
-            foreign_crd_subcharts=entry.owns_crds_exclude_subcharts if role == "main" else (),
-        )
-        for role, chart in charts.items()
-    ]
+        charts = _helm_charts(draft, sources)
+    return [release_of(draft, role, chart) for role, chart in charts]
+
+
+def release_of(draft: Draft, role: Role, chart: Chart) -> Release:
+    entry = draft.entry
+    release = Release(release_name(draft.name, role), draft.name, role, draft.namespace, chart)
+    if isinstance(chart, JobChart):
+        return replace(release, timeout_seconds=jobs.helm_timeout(chart), retries=1)
+    owns_crds = entry.owns_crds and isinstance(chart, RemoteChart)
+    return replace(
+        release,
+        wait=entry.install.wait or role != "main",
+        timeout_seconds=math.ceil(parse_duration(entry.install.timeout)),
+        retries=entry.install.retries,
+        owns_crds=owns_crds,
+        foreign_crd_subcharts=entry.owns_crds_exclude_subcharts if owns_crds else (),
+    )
 
 
 def link(
@@ -79,26 +92,34 @@ def link(
     return tuple(linked.values())
 
 
-def _helm_charts(
-    catalog: Catalog, draft: Draft, provenance: Provenance
-) -> Iterator[tuple[Role, Chart]]:
+def _helm_charts(draft: Draft, sources: Sources) -> Iterator[tuple[Role, Chart]]:
     ref = draft.ref
 
-    def chart_of(paths: Sequence[str], field: str, *generated: Manifest) -> ManifestChart:
-        manifests = generated + tuple(
-            Manifest(path, catalog.text(path, provenance.locate(ref.name, field, path)))
-            for path in paths
-        )
-        version = ref.version.removeprefix("v") or _UNVERSIONED
-        return ManifestChart(manifests, ref.chart or ref.name, version)
+    def read(paths: Sequence[str], field: str) -> list[Manifest]:
+        locate = sources.provenance.locate
+        return [Manifest(p, sources.catalog.text(p, locate(ref.name, field, p))) for p in paths]
 
-    if ref.pre_manifest_files or draft.generated_pre_manifests:
-        generated = draft.generated_pre_manifests
-        yield "pre", chart_of(ref.pre_manifest_files, "preManifestFiles", *generated)
+    if before := draft.generated_pre_manifests + read(ref.pre_manifest_files, "preManifestFiles"):
+        yield "pre", _manifest_chart(ref, before, sources)
     if ref.source:
         yield "main", RemoteChart(ref.source.rstrip("/"), ref.chart, ref.version)
-    if ref.manifest_files:
-        yield "post" if ref.source else "main", chart_of(ref.manifest_files, "manifestFiles")
+    if after := read(ref.manifest_files, "manifestFiles"):
+        yield "post" if ref.source else "main", _manifest_chart(ref, after, sources)
+
+
+def _manifest_chart(ref: ComponentRef, manifests: list[Manifest], sources: Sources) -> Chart:
+    pins = [each for each in manifests if is_remote_crds(each.text)]
+    if not pins:
+        version = ref.version.removeprefix("v") or _UNVERSIONED
+        return ManifestChart(tuple(manifests), ref.chart or ref.name, version)
+    if len(pins) < len(manifests):
+        raise InvalidInputError(
+            f"{ref.name} lists RemoteCRDs together with ordinary manifests",
+            hint="put the RemoteCRDs in preManifestFiles, and the others in manifestFiles",
+        )
+    display = sources.catalog.display
+    crds = [crd for pin in pins for crd in parse_remote_crds(pin.text, display(pin.catalog_path))]
+    return jobs.crd_job(sources.settings, crds, ref.version)
 
 
 def _kustomize_charts(ref: ComponentRef, built: str) -> Iterator[tuple[Role, Chart]]:

@@ -9,6 +9,10 @@ from aicr.kube.scheduling import Taint, Toleration
 from aicr.stack.overrides import Override, Target
 
 DEFAULT_STACK_NAME = "aicr"
+DEFAULT_GATE_IMAGE = (
+    "docker.io/library/python:3.13.16-slim-trixie"
+    "@sha256:70729b46c69b4f1e97c4822c1af3df53a1476cf5ddc6c087c0c10bc3a5678c2f"
+)
 
 Label = tuple[str, str]
 
@@ -31,6 +35,7 @@ class Settings(msgspec.Struct, frozen=True):
     storage_class: str = ""
     shared_storage_class: str = ""
     serial: bool = False
+    gate_image: str = DEFAULT_GATE_IMAGE
     dra_eviction_label: Label | Literal["default"] | None = "default"
     # By flag, where its value was given: the flag itself, or a line of a config file.
     given_at: dict[str, Location] = {}

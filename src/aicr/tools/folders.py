@@ -5,13 +5,17 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from aicr.documents import reader
+from aicr.documents.document import Document
 from aicr.errors import InvalidInputError, Location
+from aicr.tools.parse_cache import ParseCache
 
 MAX_FILE_BYTES = 10 * 2**20
 
 
 class FolderSource:
-    def __init__(self, root: Path, shown_as: str) -> None:
+    def __init__(self, root: Path, shown_as: str, cache: ParseCache | None = None) -> None:
+        self._cache = cache
         self.root = root
         self._shown_as = shown_as.rstrip("/")
         self._contents: dict[str, bytes | None] = {}
@@ -19,6 +23,9 @@ class FolderSource:
 
     def display(self, path: str) -> str:
         return f"{self._shown_as}/{path}"
+
+    def parse(self, data: bytes, shown_as: str) -> Document:
+        return (self._cache.parse if self._cache else reader.read)(data, shown_as)
 
     def list(self, folder: str) -> Iterator[str]:
         if not self._is_plain_folder(folder):

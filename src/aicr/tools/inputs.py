@@ -11,14 +11,19 @@ STANDARD_STREAM = "-"
 
 
 def read_document(name: str) -> Document:
+    return reader.read(*read_input(name))
+
+
+def read_input(name: str) -> tuple[bytes, str]:
+    """The content, and the name under which messages show it."""
     if name == STANDARD_STREAM:
-        return reader.read(sys.stdin.buffer.read(reader.MAX_BYTES + 1), "<stdin>")
+        return sys.stdin.buffer.read(reader.MAX_BYTES + 1), "<stdin>"
     if name.lower().startswith(("http://", "https://")):
         from aicr.tools import downloads  # urllib and ssl are slow to load.
 
-        return reader.read(downloads.fetch(name, reader.MAX_BYTES), downloads.redacted(name))
+        return downloads.fetch(name, reader.MAX_BYTES), downloads.redacted(name)
     refuse_scheme(name)
-    return reader.read(read_file(name), name)
+    return read_file(name), name
 
 
 def read_file(name: str) -> bytes:

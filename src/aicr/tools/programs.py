@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aicr.errors import NotFoundError, UnavailableError, suggest
+from aicr.tools.places import cache_folder
 
 CHANNEL = "conda-forge"
 EXTRA_HINT = "install aicr with its sandbox extra: pip install '.[sandbox]' in its source folder"
@@ -58,14 +59,6 @@ _ACCEPTED = {
     "etcd": _Accepted(("--version",), (3, 4), (3, 6), "3.4 to 3.6"),
     **dict.fromkeys(_SERVERS, _Accepted(("--version",), (1, 34), (1, 34), "1.34")),
 }
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("AICR_CACHE_DIR"):
-        return Path(chosen).absolute()
-    # The XDG specification has a relative path ignored.
-    base = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    return (base if base.is_absolute() else Path.home() / ".cache") / "aicr"
 
 
 def find(name: str) -> Path:

@@ -1,5 +1,7 @@
 """Opening the built-in catalog, and --data over it."""
 
+import atexit
+import functools
 import re
 from pathlib import Path
 
@@ -8,12 +10,15 @@ from aicr.catalog.catalog import Catalog
 from aicr.catalog.loading import DOCUMENT_SUFFIXES
 from aicr.errors import InvalidInputError, Location, NotFoundError, Problem
 from aicr.tools.folders import FolderSource
+from aicr.tools.parse_cache import ParseCache
 
 _LAYER_FOLDERS = {b"RecipeMetadata": "overlays", b"RecipeMixin": "mixins"}
 
 
 def open_catalog(data: str | None = None, *, external_only: bool = False) -> Catalog:
-    builtin = FolderSource(Path(catalog_package.__file__).with_name("builtin"), "built-in")
+    builtin = FolderSource(
+        Path(catalog_package.__file__).with_name("builtin"), "built-in", _cache()
+    )
     if not data:
         if external_only:
             raise InvalidInputError("--external-only needs --data")
@@ -24,6 +29,13 @@ def open_catalog(data: str | None = None, *, external_only: bool = False) -> Cat
     catalog = Catalog(None if external_only else builtin, external)
     catalog.warnings += _misplaced_layers(external)
     return catalog
+
+
+@functools.cache
+def _cache() -> ParseCache:
+    cache = ParseCache()
+    atexit.register(cache.save)
+    return cache
 
 
 def _misplaced_layers(source: FolderSource) -> list[Problem]:

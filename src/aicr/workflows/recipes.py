@@ -31,7 +31,7 @@ def resolve_recipe(catalog: Catalog, options: Options) -> Resolved:
     from aicr.snapshot.model import load_snapshot
 
     options.refuse_unread("recipe", ignoring=("recipe.output",))
-    given = _criteria(catalog, options)
+    given = criteria_of(catalog, options)
     snapshot, profile = options.value("--snapshot"), options.get("--profile")
     request = Request(
         stated={name: value for name, value in given.items() if value != ANY},
@@ -72,7 +72,7 @@ def _selection(given: Given | None) -> Selection | None:
     return given and Selection(given.value.strip(), given.at)
 
 
-def _criteria(catalog: Catalog, options: Options) -> dict[str, str]:
+def criteria_of(catalog: Catalog, options: Options) -> dict[str, str]:
     strict = options.value("--criteria-strict", False)
     valid, criteria, problems = catalog.criteria_values(strict=strict), {}, []
     for name in DIMENSIONS:

@@ -173,6 +173,7 @@ components:
   - name: nvsentinel
     displayName: NVSentinel
     valueOverrideKeys: [nv-sentinel]
+    mixinSafeOverridePaths: [global.dcgm.service.endpoint]
     validations:
       - {function: CheckNVSentinelDriverLabelDetectable, severity: error}
       - {function: CheckNVSentinelRuntimeClassCoherence, severity: error}
@@ -242,6 +243,10 @@ components:
         severity: error
         conditions: {service: [aks]}
         message: AKS collapses a list that holds such a toleration, and tuning then never ends.
+      - function: CheckNetworkOperatorPresent
+        severity: error
+        conditions: {service: [oke], accelerator: [gb300]}
+        message: This tuning makes CRI-O wait for Multus, so a tuned node would stay NotReady.
       - function: CheckGB300HostKernelGranule
         conditions: {service: [generic], accelerator: [gb300]}
         message: Run a kernel with 64k pages on Grace nodes.
@@ -249,13 +254,13 @@ components:
         severity: warning
         conditions: {intent: [training]}
         message: >-
-          Tuning drains and reboots nodes, even under a running job.
+          Tuning drains nodes, even under a running job.
           Pass --workload-selector with the labels of the pods that it must wait for.
       - function: CheckAcceleratedSelectorMissing
         severity: warning
         conditions: {intent: [training, inference]}
         message: >-
-          Every node will be tuned and rebooted, system nodes included.
+          Tuning drains, and may reboot, every node that it reaches.
           Pass --accelerated-node-selector with a label that only GPU nodes carry.
 
   - name: network-operator

@@ -15,8 +15,8 @@ _DRA_ROOT = "nvidiaDriverRoot"
 
 _GKE_REMEDY = (
     "either create the GPU node pools with gpu-driver-version=default, or resolve the recipe with\n"
-    "  --profile gpuStack=bundle-installer and create them with gpu-driver-version=disabled and the\n"
-    "  label gke-no-default-nvidia-gpu-device-plugin=true: gcp-driver-installer then installs it.\n"
+    "  --profile gpuStack=bundle-installer and create them with gpu-driver-version=disabled and\n"
+    "  the label gke-no-default-nvidia-gpu-device-plugin=true: gcp-driver-installer then does it.\n"
     "  Do not apply a standalone driver installer DaemonSet"
 )
 

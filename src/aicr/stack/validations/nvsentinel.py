@@ -17,12 +17,12 @@ def driver_label_detectable(context: Context) -> Iterator[Problem]:
     has_driver_pod = gpu.operator_owns_driver(drafts) or gpu.gke_installer_is_on(drafts)
     # Without the operator in this bundle, what runs on the cluster is not known.
     is_known = gpu.first_of(gpu.GPU_OPERATORS, drafts) is not None
-    if needs_label and is_known and not has_driver_pod:
-        if sentinel.get("labeler.assumeDriverInstalled") is not True:
-            yield Problem(
-                f"with no driver pod to find, {sentinel.name} would start no monitors",
-                hint=f"--set {sentinel.name}:labeler.assumeDriverInstalled=true",
-            )
+    assumes = sentinel.get("labeler.assumeDriverInstalled") is True
+    if needs_label and is_known and not has_driver_pod and not assumes:
+        yield Problem(
+            f"with no driver pod to find, {sentinel.name} would start no monitors",
+            hint=f"--set {sentinel.name}:labeler.assumeDriverInstalled=true",
+        )
 
 
 def runtime_class_coherence(context: Context) -> Iterator[Problem]:
@@ -50,13 +50,14 @@ def tracing_endpoint_required(context: Context) -> Iterator[Problem]:
 def preflight_dcgm_reachable(context: Context) -> Iterator[Problem]:
     sentinel, operator = context.subject, gpu.first_of(gpu.GPU_OPERATORS, context.drafts)
     is_default = sentinel.get("preflight.initContainers") is None
-    if sentinel.get("global.preflight.enabled") and is_default and operator:
-        if operator.namespace != "gpu-operator" or operator.get("dcgm.enabled") is False:
-            yield Problem(
-                "preflight calls nvidia-dcgm.gpu-operator.svc, which this bundle does not run",
-                sentinel.origin("global.preflight.enabled"),
-                "turn preflight off, or give DCGM's address in preflight.initContainers",
-            )
+    if not (sentinel.get("global.preflight.enabled") and is_default and operator):
+        return
+    if operator.namespace != "gpu-operator" or operator.get("dcgm.enabled") is False:
+        yield Problem(
+            "preflight calls nvidia-dcgm.gpu-operator.svc, which this bundle does not run",
+            sentinel.origin("global.preflight.enabled"),
+            "turn preflight off, or give DCGM's address in preflight.initContainers",
+        )
 
 
 def preflight_gang_scheduler_required(context: Context) -> Iterator[Problem]:
@@ -65,10 +66,10 @@ def preflight_gang_scheduler_required(context: Context) -> Iterator[Problem]:
     targets_kai = "kai" in str(lookup(discovery, ("name",))).lower() or (
         lookup(discovery, ("podGroupGVR", "group")) == "scheduling.run.ai"
     )
-    if sentinel.get("global.preflight.enabled") and targets_kai:
-        if "kai-scheduler" not in context.drafts:
-            message = "preflight looks for KAI's gangs, but kai-scheduler is not in the bundle"
-            yield Problem(message, sentinel.origin("preflight.gangDiscovery"))
+    lacks_kai = "kai-scheduler" not in context.drafts
+    if sentinel.get("global.preflight.enabled") and targets_kai and lacks_kai:
+        message = "preflight looks for KAI's gangs, but kai-scheduler is not in the bundle"
+        yield Problem(message, sentinel.origin("preflight.gangDiscovery"))
 
 
 def nic_monitor_requires_collector(context: Context) -> Iterator[Problem]:

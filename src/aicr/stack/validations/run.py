@@ -25,6 +25,7 @@ VALIDATIONS: dict[str, Validation] = {
     "CheckNVSentinelPreflightGangSchedulerRequired": nvsentinel.preflight_gang_scheduler_required,
     "CheckNVSentinelRuntimeClassCoherence": nvsentinel.runtime_class_coherence,
     "CheckNVSentinelTracingEndpointRequired": nvsentinel.tracing_endpoint_required,
+    "CheckNetworkOperatorPresent": tuning.network_operator_present,
     "CheckWildcardAcceleratedToleration": tuning.wildcard_accelerated_toleration,
     "CheckWorkloadSelectorMissing": tuning.workload_selector_missing,
 }

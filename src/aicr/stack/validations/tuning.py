@@ -37,3 +37,9 @@ def wildcard_accelerated_toleration(context: Context) -> Iterator[Problem]:
 
 def host_kernel_granule(context: Context) -> Iterator[Problem]:
     yield Advisory(f"{context.subject.name}: a kernel with 4k pages has no 512M huge pages to pool")
+
+
+def network_operator_present(context: Context) -> Iterator[Problem]:
+    subject = context.subject
+    if "network-operator" not in context.drafts and subject.get("tuningEnabled") is not False:
+        yield Problem(f"{subject.name} needs network-operator", hint="disable both, or neither")

@@ -6,6 +6,7 @@ spec:
   # The driver comes from a system extension: the overlay says so in its own overrides.
   constraints:
     - {name: OS.release.ID, value: talos}
+  onlyIfPresent: [network-operator]
   componentRefs:
     - name: gpu-operator
       namespace: privileged-gpu-operator
@@ -13,7 +14,6 @@ spec:
     - name: network-operator
       namespace: privileged-network-operator
       preManifestFiles: [components/network-operator/manifests/talos-namespace.yaml]
-      dependencyRefs: [nfd, cert-manager]
     - name: nvsentinel
       namespace: privileged-nvsentinel
       preManifestFiles: [components/nvsentinel/manifests/talos-namespace.yaml]

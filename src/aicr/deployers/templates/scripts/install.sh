@@ -27,8 +27,11 @@ USAGE
 
 # include crds.sh
 
+# include job.sh
+
 # The status of a failure that trying again cannot heal.
 HOPELESS=3
+JOB_FAILED=4
 HOPELESS_ERRORS='execution error at|parse error|template: |executing ".*" at <|YAML parse error'
 HOPELESS_ERRORS+='|error converting YAML|failed to parse|specifications of the schema'
 HOPELESS_ERRORS+='|chart requires kubeVersion|invalid ownership metadata|field is immutable'
@@ -91,9 +94,15 @@ MANIFEST
 
 upgrade_release() {
   # With no values at all, an upgrade would reuse those of the last revision.
-  local status flags=(--install --skip-crds --reset-values "--create-namespace=$create_namespace"
+  local status run=step flags=(--install --skip-crds --reset-values "--create-namespace=$create_namespace"
     --namespace "$NAMESPACE" --labels "$STACK_LABEL=$STACK" --timeout "${TIMEOUT}s")
-  [ "$WAIT" = 0 ] || flags+=(--wait)
+  if [ "$RUNS_JOB" = 1 ]; then
+    # Helm waits for a Job only when it is given both.
+    flags+=(--wait --wait-for-jobs)
+    run=step_with_job
+  elif [ "$WAIT" = 1 ]; then
+    flags+=(--wait)
+  fi
   case $("${HELM[@]}" version --short) in
     v3.*) ;;
     # Helm 3 overwrites a field that was edited by hand; Helm 4 must be told to. It refuses
@@ -102,7 +111,7 @@ upgrade_release() {
   esac
   # If Helm dies or loses the API server, the revision that stays pending is our own.
   pending_is_dead=1
-  step "${HELM[@]}" upgrade "$RELEASE" "$chart" "${flags[@]}" "${values[@]}"
+  "$run" "${HELM[@]}" upgrade "$RELEASE" "$chart" "${flags[@]}" "${values[@]}"
   status=$?
   if [ "$status" = 0 ] || grep -Eq 'another operation|release: already exists' "$work/messages"; then
     pending_is_dead=0
@@ -121,11 +130,12 @@ attempt() {
   recover_release || return
   if [ -f "$here/upstream.env" ]; then
     [ -f "$chart" ] || fetch_chart || return
-  else
+  elif [ "$RUNS_JOB" = 0 ]; then
     prepare_own_namespace || return
   fi
   install_crds || return
   upgrade_release || return
+  [ "$RUNS_JOB" = 0 ] || return 0
   step "${HELM[@]}" get manifest "$RELEASE" --namespace "$NAMESPACE" || return
   grep -q CustomResourceDefinition "$work/output" || return 0
   list_objects "$work/output" >"$work/objects" && await_crds
@@ -138,6 +148,7 @@ install_with_retries() {
     case $? in
       0) return 0 ;;
       "$HOPELESS") die "$RELEASE failed, and trying again would not help" ;;
+      "$JOB_FAILED") die "$RELEASE did not pass" ;;
     esac
     [ "$failures" -lt "$RETRIES" ] || die "$RELEASE failed on attempt $((failures + 1)), the last"
     pause=$((${pauses[failures]:-120} * PAUSE_PERCENT / 100))
@@ -194,6 +205,7 @@ if [ -z "${AICR_PREFLIGHT_DONE:-}" ]; then
   survey_releases
   check_owner "$NAMESPACE" "$RELEASE" || exit 1
 fi
+[ "$RUNS_JOB" = 0 ] || prepare_job_chart || die "cannot read the files of $main_folder"
 say "installing into namespace $NAMESPACE"
 install_with_retries
 say "done in $SECONDS s"

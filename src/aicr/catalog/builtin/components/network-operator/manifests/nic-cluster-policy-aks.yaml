@@ -14,7 +14,7 @@ spec:
   tolerations: [{operator: Exists}]
   ofedDriver:
     repository: nvcr.io/nvidia/mellanox
-    image: doca-driver
+    image: doca-driver # no digest: there is one for each OS
     # The operator appends each node's OS and architecture, so no one digest fits.
     version: doca3.2.0-25.10-1.2.8.0-2
     env:
@@ -26,7 +26,7 @@ spec:
       drain: {enable: true, force: true, deleteEmptyDir: true, timeoutSeconds: 300}
   rdmaSharedDevicePlugin:
     repository: nvcr.io/nvidia/mellanox
-    image: k8s-rdma-shared-dev-plugin
+    image: k8s-rdma-shared-dev-plugin # no digest: none is known for this tag
     version: network-operator-v26.4.1
     config: |
       {"periodicUpdateInterval": 300, "configList": [{
@@ -35,5 +35,5 @@ spec:
       }]}
   docaTelemetryService:
     repository: nvcr.io/nvidia/doca
-    image: doca_telemetry
+    image: doca_telemetry # no digest: none is known for this tag
     version: 1.22.5-doca3.1.0-host

@@ -14,7 +14,7 @@ spec:
   tolerations: [{operator: Exists}]
   ofedDriver:
     repository: nvcr.io/nvidia/mellanox
-    image: doca-driver
+    image: doca-driver # no digest: there is one for each OS
     # The operator appends each node's OS and architecture, so no one digest fits.
     version: doca3.4.0-26.04-0.8.6.0-0
     env:
@@ -26,7 +26,7 @@ spec:
       drain: {enable: true, force: true, deleteEmptyDir: true, timeoutSeconds: 300}
   rdmaSharedDevicePlugin:
     repository: nvcr.io/nvidia/mellanox
-    image: k8s-rdma-shared-dev-plugin
+    image: k8s-rdma-shared-dev-plugin # no digest: none is known for this tag
     version: network-operator-v26.4.1
     config: |
       {"configList": [{

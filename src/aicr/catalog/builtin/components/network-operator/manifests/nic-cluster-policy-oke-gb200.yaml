@@ -11,7 +11,7 @@ spec:
   # No ofedDriver: the node image has one.
   rdmaSharedDevicePlugin:
     repository: nvcr.io/nvidia/mellanox
-    image: k8s-rdma-shared-dev-plugin
+    image: k8s-rdma-shared-dev-plugin # no digest: none is known for this tag
     version: network-operator-v26.4.1
     config: |
       {"configList": [{

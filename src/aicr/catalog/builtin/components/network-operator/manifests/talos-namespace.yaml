@@ -1,7 +1,3 @@
-{{- /* A mixin brings in any component that it names, here with no values: a second NFD. */}}
-{{- if not (hasKey (index .Values "network-operator" | default dict) "nfd") }}
-{{- fail "os-talos brings in network-operator: in your overlay, give it valuesFile: components/network-operator/values.yaml, or overrides: {enabled: false}" }}
-{{- end }}
 apiVersion: v1
 kind: Namespace
 metadata:

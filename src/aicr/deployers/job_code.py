@@ -1,0 +1,24 @@
+"""The files that a Job mounts and runs."""
+
+import functools
+from pathlib import Path
+
+from aicr import incluster
+from aicr.deployers.static import read_template
+
+MOUNT = "/aicr"
+# Isolated and without site-packages, so that nothing of the image's can be imported by accident.
+COMMAND = ("python3", "-I", "-S", "-B", MOUNT)
+SPEC_FILE = "spec.json"
+
+
+@functools.cache
+def code_files() -> dict[str, str]:
+    """By path under the mount."""
+    package = _sources(Path(incluster.__file__).parent)
+    return {"__main__.py": read_template("job/main.py.txt"), **package}
+
+
+def _sources(folder: Path) -> dict[str, str]:
+    files = sorted(folder.glob("*.py"))
+    return {f"{folder.name}/{file.name}": file.read_text(encoding="utf-8") for file in files}

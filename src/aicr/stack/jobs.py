@@ -1,0 +1,47 @@
+"""Releases that run one of our programs in a Job, and block until it has succeeded."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from aicr.catalog.remote_crds import RemoteCrd
+from aicr.documents.tree import Tree
+from aicr.stack.model import JobChart
+from aicr.stack.settings import Settings
+
+# The program's deadline, the Job's and Helm's nest, so that the program is the one to give up and
+# says why. The Job's also runs while its pod is being scheduled and its image pulled.
+_START_SECONDS = 300
+_HELM_SECONDS = 90
+_CRD_SECONDS = 300
+
+
+def job_chart(settings: Settings, spec: Tree, rules: Iterable[Tree], version: str) -> JobChart:
+    """`spec` names the program, and has its `timeout` in seconds."""
+    return JobChart(
+        spec=spec,
+        rules=tuple(rules),
+        watched_version=version,
+        image=settings.gate_image,
+        node_selector=settings.system.selector,
+        deadline_seconds=math.ceil(spec["timeout"]) + _START_SECONDS,
+    )
+
+
+def helm_timeout(chart: JobChart) -> int:
+    return chart.deadline_seconds + _HELM_SECONDS
+
+
+def rule(group: str, resources: Iterable[str], verb: str, names: Iterable[str] = ()) -> Tree:
+    granted = {"apiGroups": [group], "resources": sorted(resources), "verbs": [verb]}
+    return granted | ({"resourceNames": sorted(names)} if names else {})
+
+
+def crd_job(settings: Settings, crds: Sequence[RemoteCrd], version: str) -> JobChart:
+    pins = [{"name": crd.name, "url": crd.url, "sha256": crd.sha256} for crd in crds]
+    names = [crd.name for crd in crds]
+    rules = (
+        rule("apiextensions.k8s.io", ["customresourcedefinitions"], verb, names)
+        for verb in ("create", "get", "patch")
+    )
+    spec = {"program": "crds", "timeout": _CRD_SECONDS, "crds": pins}
+    return job_chart(settings, spec, rules, version)

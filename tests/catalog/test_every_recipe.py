@@ -1,0 +1,109 @@
+"""Every leaf of the built-in catalog, under every profile value."""
+
+import subprocess
+from graphlib import TopologicalSorter
+
+import pytest
+from support.commands import aicr, bundled, files_of, load
+
+from aicr.catalog.criteria import as_flags
+from aicr.documents import reader
+from aicr.documents.writer import to_json
+from aicr.recipe import survey
+from aicr.workflows.catalogs import open_catalog
+
+# Slurm has no safe default for these: an unpinned pod binds its volume in the wrong zone.
+SLURM_FLAGS = (
+    "--system-node-selector=nodeGroup=system",
+    "--accelerated-node-selector=nodeGroup=gpu",
+    "--slurm-accounting-mode=aicr-provided",
+)
+
+
+def every_request():
+    catalog = open_catalog()
+    for leaf in survey.leaves(catalog):
+        for choice in survey.profile_choices(catalog, leaf):
+            flags = as_flags(leaf.stated).split() + ([f"--profile={choice}"] if choice else [])
+            if leaf.stated:
+                yield f"{leaf.name}-{choice}", (*flags, *(SLURM_FLAGS if "slurm" in flags else ()))
+
+
+@pytest.fixture(scope="module")
+def local_charts(tmp_path_factory):
+    """One folder for each distinct local chart, values included."""
+    folder, charts = tmp_path_factory.mktemp("bundles"), {}
+    for name, flags in every_request():
+        for chart in bundled(folder / name, *flags).root.glob("*/Chart.yaml"):
+            content = {k: v for k, v in files_of(chart.parent).items() if k != "install.sh"}
+            charts[frozenset(content.items())] = chart.parent
+    return list(charts.values())
+
+
+def rendered(helm, chart):
+    done = subprocess.run([helm, "template", chart], capture_output=True)
+    assert done.returncode == 0, (chart, done.stderr)
+    return [each.value for each in reader.read_all(done.stdout, str(chart))]
+
+
+def test_the_catalog_lints_clean():
+    assert aicr("recipe", "validate") == (0, "errors: 0, warnings: 0\n", "")
+
+
+def test_both_helms_render_every_local_chart_alike(local_charts, helm3, helm4):
+    def kinds(helm):
+        return [[each["kind"] for each in rendered(helm, chart)] for chart in local_charts]
+
+    found = kinds(helm3)
+
+    assert found == kinds(helm4)
+    assert {"DaemonSet", "Gateway", "Job", "ResourceQuota"} <= {k for each in found for k in each}
+
+
+@pytest.mark.cluster
+def test_the_api_server_accepts_every_object_of_a_built_in_kind(local_charts, helm4, sandbox):
+    groups = {group["name"] for group in sandbox.api.get("/apis")["groups"]}
+    objects = {
+        to_json(each): each
+        for chart in local_charts
+        for each in rendered(helm4, chart)
+        if each["apiVersion"] == "v1" or each["apiVersion"].partition("/")[0] in groups
+    }.values()
+    for each in objects:
+        if "namespace" in each["metadata"]:
+            each["metadata"]["namespace"] = "default"
+
+    done = subprocess.run(
+        ["kubectl", "create", "--dry-run=server", "--validate=strict", "-o=name", "-f", "-"],
+        input=to_json({"apiVersion": "v1", "kind": "List", "items": list(objects)}),
+        env=sandbox.environment(helm4),
+        capture_output=True,
+        text=True,
+    )
+
+    assert done.returncode == 0, done.stderr
+    assert len(done.stdout.split()) == len(objects) > 0
+
+
+def test_kind_h100_inference_has_its_known_graph():
+    criteria = ("--service=kind", "--gpu=h100", "--intent=inference")
+    components = aicr("query", *criteria, "--summary", "-t=json").data()["components"]
+    graph = {each["name"]: set(each["dependsOn"]) - {"dra-node-labeler"} for each in components}
+    del graph["dra-node-labeler"]
+
+    sorter, levels = TopologicalSorter(graph), []
+    sorter.prepare()
+    while ready := sorter.get_ready():
+        levels.append(len(ready))
+        sorter.done(*ready)
+
+    assert (len(graph), sum(map(len, graph.values())), levels) == (14, 16, [5, 3, 3, 3])
+
+
+@pytest.mark.parametrize("service", ["aks", "oke"])
+def test_upstreams_path_for_training_values_holds_the_services_settings(service):
+    folder = open_catalog().builtin.root / "components/gpu-operator"
+
+    assert load(folder / f"values-{service}-training.yaml") == load(
+        folder / f"values-{service}.yaml"
+    )

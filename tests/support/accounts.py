@@ -1,0 +1,32 @@
+"""Calling the sandbox's API as a ServiceAccount that has just the given rules."""
+
+import base64
+import uuid
+
+from support.commands import load
+
+from aicr.incluster.api import Api
+
+RBAC = "/apis/rbac.authorization.k8s.io/v1"
+
+
+def api_with(sandbox, rules, folder):
+    name, admin = f"a{uuid.uuid4().hex[:10]}", sandbox.api
+    accounts = "/api/v1/namespaces/default/serviceaccounts"
+    admin.create(accounts, {"metadata": {"name": name}})
+    admin.create(f"{RBAC}/clusterroles", {"metadata": {"name": name}, "rules": list(rules)})
+    binding = {
+        "metadata": {"name": name},
+        "roleRef": {"kind": "ClusterRole", "name": name},
+        "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": "default"}],
+    }
+    admin.create(f"{RBAC}/clusterrolebindings", binding)
+    token = admin.create(f"{accounts}/{name}/token", {"spec": {}})["status"]["token"]
+    return Api("127.0.0.1", admin.port, authority(sandbox, folder), lambda: token)
+
+
+def authority(sandbox, folder):
+    cluster = load(sandbox.kubeconfig)["clusters"][0]["cluster"]
+    file = folder / "ca.crt"
+    file.write_bytes(base64.b64decode(cluster["certificate-authority-data"]))
+    return file
