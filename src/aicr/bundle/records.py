@@ -43,7 +43,7 @@ def bundle_info(
             "settings": {
                 "attested": False,
                 "checksums": True,
-                "readinessHooks": False,
+                "readinessHooks": bool(settings.readiness_hooks),
                 "serial": settings.serial,
                 "vendorCharts": False,
                 **_stated(**optional),

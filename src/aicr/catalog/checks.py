@@ -10,9 +10,12 @@ from aicr.documents.document import Document, Place
 from aicr.documents.models import Model, decode
 from aicr.documents.tree import Tree, lookup
 from aicr.errors import InvalidInputError, Location, Problem
+from aicr.incluster.patterns import unsupported
 from aicr.kube.durations import parse_duration
 
 NO_OP = "aicr/no-op-check"
+
+_MAPS = ((), ("metadata",), ("metadata", "labels"))
 
 
 class _Subject(Model, frozen=True):
@@ -77,7 +80,7 @@ def parse_check(text: str, source: str) -> Check:
     if not operations and annotations.get(NO_OP) != "true":
         hint = f'if that is meant, annotate it with {NO_OP}: "true"'
         raise InvalidInputError("the check has no assert and no error", at=at, hint=hint)
-    InvalidInputError.raise_any(p for each in operations for p in _selection_problems(each.place))
+    InvalidInputError.raise_any(p for each in operations for p in _pattern_problems(each.place))
     return Check(operations, annotations, at)
 
 
@@ -96,6 +99,15 @@ def _operations(test: _Test, spec: Place) -> Iterator[Operation]:
                 raise InvalidInputError("give exactly one of assert and error", at=place.locate())
             verb: Literal["assert", "error"] = "assert" if entry.assertion else "error"
             yield Operation(step.name, verb, place.child(verb, "resource"))
+
+
+def _pattern_problems(place: Place) -> Iterator[Problem]:
+    if not all(isinstance(lookup(place.value, path, {}), dict) for path in _MAPS):
+        yield Problem("a resource, its metadata and its labels must be maps", place.locate())
+        return
+    yield from _selection_problems(place)
+    for path, fault in unsupported(place.value):
+        yield Problem(fault, place.locate(*path), "docs/gates.md lists what a check may use")
 
 
 def _selection_problems(place: Place) -> Iterator[Problem]:

@@ -17,7 +17,7 @@ _RESOLVE = "--runtime-inventory --inherit-from --inherit --require-evidence --ku
 FLAGS = {
     "recipe": f"{_RESOLVE} verify-catalog sign-catalog",
     "query": _RESOLVE,
-    "bundle": f"{_RESOLVE} --readiness-hooks --runtime-metrics-series "
+    "bundle": f"{_RESOLVE} --runtime-metrics-series "
     "--runtime-metrics-namespace --vendor-charts --split --repo --app-name --chart-name "
     "--argocd-name-prefix --argocd-destination-server --argocd-project --argocd-cascade-delete "
     "--argocd-sync-retry-limit --argocd-sync-retry-backoff-duration "

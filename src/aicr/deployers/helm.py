@@ -8,7 +8,15 @@ from aicr.deployers.output import Rendered, numbered_folders
 from aicr.deployers.static import read_template
 from aicr.deployers.values_files import CLUSTER_VALUES, values_files
 from aicr.documents.tree import format_path
-from aicr.stack.model import STACK_LABEL, Component, JobChart, Release, RemoteChart, Stack
+from aicr.stack.model import (
+    STACK_LABEL,
+    Component,
+    JobChart,
+    NodeLabel,
+    Release,
+    RemoteChart,
+    Stack,
+)
 
 
 def render(stack: Stack) -> Rendered:
@@ -24,6 +32,9 @@ def render(stack: Stack) -> Rendered:
             readme.warnings(stack),
             readme.install_time_values(stack, editable),
             read_template("helm-usage.md"),
+            readme.jobs(
+                stack, "They block under `--no-wait` too. To retry one, run `./deploy.sh` again."
+            ),
             readme.graph(stack),
             readme.releases(stack, folders),
         ),
@@ -87,7 +98,12 @@ def _deploy_settings(stack: Stack, folders: dict[str, str]) -> dict[str, shell.S
         component.main_release: _required_values(component)
         for component in stack.components.values()
     }
+    label = stack.node_label or NodeLabel("", "", "", ("",))
     return {
+        "NODE_LABEL": label.label,
+        "NODE_LABEL_USER": label.needed_by,
+        "NODE_LABEL_MISSING": label.missing,
+        "GPU_NODE_SELECTORS": label.gpu_nodes,
         "FOLDERS": list(folders.values()),
         "REQUIRED_VALUES": [required.get(name, "") for name in folders],
     }

@@ -15,9 +15,11 @@ _NOBODY = 65534
 
 def job_files(release: Release, chart: JobChart) -> dict[str, str]:
     code = job_code.code_files() | {job_code.SPEC_FILE: to_json(chart.spec)}
+    if chart.spec["program"] == "gate":
+        code |= job_code.jmespath_files()
     labels = {
         "app.kubernetes.io/name": release.name,
-        "app.kubernetes.io/component": f"aicr-{chart.spec['program']}",
+        "aicr.run/job": chart.spec["program"],
         "app.kubernetes.io/part-of": "aicr",
     }
     definition = {

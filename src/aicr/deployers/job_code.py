@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aicr import incluster
 from aicr.deployers.static import read_template
+from aicr.errors import AicrError
 
 MOUNT = "/aicr"
 # Isolated and without site-packages, so that nothing of the image's can be imported by accident.
@@ -17,6 +18,18 @@ def code_files() -> dict[str, str]:
     """By path under the mount."""
     package = _sources(Path(incluster.__file__).parent)
     return {"__main__.py": read_template("job/main.py.txt"), **package}
+
+
+@functools.cache
+def jmespath_files() -> dict[str, str]:
+    """The image lacks jmespath, so the installed copy travels along, with its licence."""
+    import jmespath
+
+    folder = Path(jmespath.__file__).parent
+    licences = sorted(folder.parent.glob("jmespath-*-info/**/LICENSE*"))
+    if not licences:
+        raise AicrError("the installed jmespath has no licence file to ship", hint="reinstall it")
+    return _sources(folder) | {"jmespath/LICENSE": licences[0].read_text(encoding="utf-8")}
 
 
 def _sources(folder: Path) -> dict[str, str]:

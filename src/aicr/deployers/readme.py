@@ -7,6 +7,11 @@ from aicr.documents.tree import format_path
 from aicr.stack.model import JobChart, ManifestChart, Release, RemoteChart, Stack
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+_JOB_PURPOSES = {
+    "crds": "Downloads, checks and applies CRDs",
+    "gate": "Waits until the component is ready",
+    "reroll": "Waits for the GPU driver's migration, then restarts the DRA plugin",
+}
 
 
 def document(*sections: str) -> str:
@@ -60,6 +65,22 @@ def releases(stack: Stack, folders: Mapping[str, str]) -> str:
         for release in stack.releases
     )
     return "## Releases\n\n" + _table(("Folder", "Namespace", "Chart", "Version", "Waits"), rows)
+
+
+def jobs(stack: Stack, on_this_deployer: str) -> str:
+    rows = [
+        (release.name, _JOB_PURPOSES[chart.spec["program"]], f"{chart.spec['timeout']:g} s")
+        for release in stack.releases
+        if isinstance(chart := release.chart, JobChart)
+    ]
+    if not rows:
+        return ""
+    return (
+        "## Gates\n\n"
+        "Each of these runs a Job, which must succeed before anything that needs it starts.\n"
+        "It runs again when its component's version or values change, and never on a no-op.\n"
+        f"{on_this_deployer}\n\n" + _table(("Release", "Does", "Gives up after"), rows)
+    )
 
 
 def graph(stack: Stack) -> str:

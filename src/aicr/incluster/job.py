@@ -9,6 +9,9 @@ from pathlib import Path
 
 from .api import Api, ApiError
 
+# On the pods of our Jobs.
+JOB_LABEL = "aicr.run/job"
+
 _STARTED = time.monotonic()
 
 

@@ -107,7 +107,7 @@ def external_files(catalog: Catalog, refs: Iterable[ComponentRef]) -> tuple[str,
     used: set[str] = set()
     for ref in refs:
         paths = (*ref.values_files, *ref.manifest_files, *ref.pre_manifest_files)
-        used.update(filter(catalog.is_external, paths))
+        used.update(filter(catalog.is_external, (*paths, catalog.entry(ref.name).readiness_file)))
         if ref.name in catalog.registered and catalog.registered[ref.name].external:
             used.add(REGISTRY_FILE)
     return tuple(sorted(used))

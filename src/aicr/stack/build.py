@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from aicr.catalog.catalog import Catalog
 from aicr.errors import Faults, InvalidInputError, Problem
-from aicr.recipe import ordering, refs
+from aicr.recipe import refs
 from aicr.recipe.model import Recipe, Resolved
 from aicr.stack import (
     dra_eviction,
     gateway,
     gke_quota,
     gpu_allocation,
+    graph,
     install_time,
     locks,
     overriding,
@@ -55,13 +56,12 @@ def build_stack(
     faults.problems += _problems(drafts, resolved)
     for is_error, problem in findings(drafts, recipe):
         (faults.problems if is_error else warnings).append(problem)
-    by_component, sources = {}, releases.Sources(catalog, resolved.provenance, settings, kustomize)
-    for name, draft in drafts.items():
-        with faults:
-            by_component[name] = releases.releases_of(draft, sources)
+    sources = releases.Sources(catalog, resolved.provenance, settings, kustomize)
+    recipe = _narrowed(catalog, recipe, drafts)
+    with faults:
+        ordered = graph.release_graph(drafts, recipe, sources, warnings)
     faults.raise_any()
 
-    recipe = _narrowed(catalog, recipe, drafts)
     stack = Stack(
         name=settings.stack_name,
         description=_description(recipe),
@@ -69,9 +69,8 @@ def build_stack(
             name: install_time.finish(draft, releases.release_name(name, "main"))
             for name, draft in drafts.items()
         },
-        releases=releases.link(
-            by_component, ordering.dependencies(recipe.component_refs), settings.serial
-        ),
+        releases=ordered,
+        node_label=dra_eviction.requirement(drafts, label, settings),
         warnings=tuple(dict.fromkeys(warnings)),
     )
     return Built(stack, recipe)

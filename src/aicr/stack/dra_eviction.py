@@ -8,15 +8,27 @@ from collections.abc import Collection, Iterator, Mapping
 from aicr.documents.paths import parse_path
 from aicr.documents.tree import describe, lookup
 from aicr.errors import InvalidInputError, Problem
+from aicr.kube import names
 from aicr.recipe.model import Recipe
 from aicr.stack import gpu_components as gpu
 from aicr.stack.draft import Draft
+from aicr.stack.model import NodeLabel
 from aicr.stack.settings import Label, Settings
 
 FLAG = "--dra-eviction-node-label"
 DEFAULT_LABEL = ("nvidia.com/dra-kubelet-plugin", "true")
 
 _VARIABLE = "NODE_LABEL_FOR_GPU_POD_EVICTION"
+_PAUSED = "paused-for-driver-upgrade"
+# Before NFD and the operator run, only the provider's labels show a GPU.
+_GPU_NODES = (
+    "nvidia.com/gpu.present=true",
+    "feature.node.kubernetes.io/pci-10de.present=true",
+    "cloud.google.com/gke-accelerator",
+    "kubernetes.azure.com/accelerator=nvidia",
+    "karpenter.k8s.aws/instance-gpu-manufacturer=nvidia",
+    "nvidia.com/gpu=true",
+)
 _WITHOUT_LABELER = (
     "put it in the node pool's definition, so that new nodes have it too: EKS node group labels,\n"
     "  a Karpenter NodePool's spec.template.metadata.labels, GKE --node-labels or AKS --labels.\n"
@@ -65,6 +77,20 @@ def warnings(
             "the DRA kubelet plugin will stay on a node while its GPU driver is replaced",
             hint=f"{FLAG} {'='.join(DEFAULT_LABEL)} lets the GPU Operator move it off",
         )
+
+
+def requirement(
+    drafts: Mapping[str, Draft], label: Label | None, settings: Settings
+) -> NodeLabel | None:
+    dra = gpu.first_of(gpu.DRA_DRIVERS, drafts)
+    if label is None or dra is None or gpu.DRA_LABELER in drafts:
+        return None
+    key, value = label
+    paused = _PAUSED if value == "true" else f"{value}_{_PAUSED}"
+    accepted = ",".join(filter(names.is_label_value, (value, paused)))
+    stated = ",".join(map("=".join, settings.accelerated.selector.items()))
+    selectors = (stated, *_GPU_NODES) if stated else _GPU_NODES
+    return NodeLabel(f"{key}={value}", dra.name, f"{key} notin ({accepted})", selectors)
 
 
 def _free_path(draft: Draft, text: str, example: object) -> tuple[str | int, ...]:

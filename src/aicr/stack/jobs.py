@@ -1,11 +1,14 @@
 """Releases that run one of our programs in a Job, and block until it has succeeded."""
 
+import hashlib
 import math
 from collections.abc import Iterable, Sequence
 
+import msgspec
+
 from aicr.catalog.remote_crds import RemoteCrd
 from aicr.documents.tree import Tree
-from aicr.stack.model import JobChart
+from aicr.stack.model import JobChart, Release, RemoteChart
 from aicr.stack.settings import Settings
 
 # The program's deadline, the Job's and Helm's nest, so that the program is the one to give up and
@@ -25,6 +28,15 @@ def job_chart(settings: Settings, spec: Tree, rules: Iterable[Tree], version: st
         node_selector=settings.system.selector,
         deadline_seconds=math.ceil(spec["timeout"]) + _START_SECONDS,
     )
+
+
+def fingerprint(releases: Sequence[Release]) -> str:
+    """Of what a component installs, but for its chart's version, which is read at install time."""
+    charts = [
+        (each.repository, each.name) if isinstance(each, RemoteChart) else each
+        for each in (release.chart for release in releases)
+    ]
+    return hashlib.sha256(msgspec.json.encode(charts)).hexdigest()[:16]
 
 
 def helm_timeout(chart: JobChart) -> int:

@@ -10,7 +10,7 @@ from aicr.stack.values import Values
 
 STACK_LABEL = "aicr.run/stack"
 
-Role = Literal["pre", "main", "post"]
+Role = Literal["pre", "main", "post", "readiness", "dra-reroll"]
 
 
 class RemoteChart(msgspec.Struct, frozen=True):
@@ -91,6 +91,16 @@ class Release(msgspec.Struct, frozen=True):
     foreign_crd_subcharts: tuple[str, ...] = ()
 
 
+class NodeLabel(msgspec.Struct, frozen=True):
+    """A label that every GPU node needs, and that nothing in the stack sets."""
+
+    label: str
+    needed_by: str
+    # Label selectors: for the nodes that lack it, and for the kinds of GPU node.
+    missing: str
+    gpu_nodes: tuple[str, ...]
+
+
 class Stack(msgspec.Struct, frozen=True):
     name: str
     # One line that says which cluster this is for.
@@ -99,3 +109,4 @@ class Stack(msgspec.Struct, frozen=True):
     # Each release comes after all that it needs.
     releases: tuple[Release, ...]
     warnings: tuple[Problem, ...] = ()
+    node_label: NodeLabel | None = None

@@ -1,8 +1,8 @@
-"""A component's releases, and the edges between all of them."""
+"""A component's own releases."""
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -69,27 +69,6 @@ def release_of(draft: Draft, role: Role, chart: Chart) -> Release:
         owns_crds=owns_crds,
         foreign_crd_subcharts=entry.owns_crds_exclude_subcharts if owns_crds else (),
     )
-
-
-def link(
-    by_component: Mapping[str, Sequence[Release]], edges: Mapping[str, Sequence[str]], serial: bool
-) -> tuple[Release, ...]:
-    """Chain each component's releases, and start the chain after its dependencies' last ones."""
-    linked: dict[str, Release] = {}
-    for component, releases in by_component.items():
-        needs = tuple(by_component[needed][-1].name for needed in edges[component])
-        if serial and linked:
-            needs = (next(reversed(linked)),)
-        for release in releases:
-            if release.name in linked:
-                raise InvalidInputError(
-                    f"{linked[release.name].component} and {component} would both have a release "
-                    f"named {release.name}",
-                    hint="rename one of the components",
-                )
-            linked[release.name] = replace(release, needs=needs)
-            needs = (release.name,)
-    return tuple(linked.values())
 
 
 def _helm_charts(draft: Draft, sources: Sources) -> Iterator[tuple[Role, Chart]]:

@@ -35,6 +35,14 @@ class Settings(msgspec.Struct, frozen=True):
     storage_class: str = ""
     shared_storage_class: str = ""
     serial: bool = False
+    # "declared" gates on readiness files, and "all" on health checks too.
+    readiness_hooks: Literal["", "declared", "all"] = ""
+    # In seconds.
+    gate_timeout: float = 90 * 60
+    gate_window: float = 30
+    dra_reroll: bool = True
+    dra_reroll_timeout: float | None = None
+    dra_reroll_stall: float = 15 * 60
     gate_image: str = DEFAULT_GATE_IMAGE
     dra_eviction_label: Label | Literal["default"] | None = "default"
     # By flag, where its value was given: the flag itself, or a line of a config file.

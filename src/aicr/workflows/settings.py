@@ -1,6 +1,7 @@
 """The options of `bundle`, checked and typed."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,6 +11,7 @@ from aicr.documents import reader
 from aicr.documents.document import Place
 from aicr.errors import Faults, InvalidInputError, Location, Problem
 from aicr.kube import names
+from aicr.kube.durations import parse_duration
 from aicr.kube.scheduling import Taint, parse_label, parse_taint, parse_toleration
 from aicr.stack import dra_eviction, overrides
 from aicr.stack.overrides import Override
@@ -59,12 +61,19 @@ def parse_settings(options: Options, warnings: list[Problem]) -> Settings:
         shared_storage_class=one("--shared-storage-class", _storage_class) or "",
         serial=options.value("--serial", False),
         dra_eviction_label=next(iter(at_most_one(dra_eviction.FLAG, _eviction_label)), "default"),
+        dra_reroll=options.value("--dra-reroll", True),
+        **{
+            flag[2:].replace("-", "_"): value
+            for flag, parse in _JOB_FLAGS.items()
+            for value in at_most_one(flag, parse)
+        },
         given_at={
             flag: given.at
-            for flag in (*paths_by_flag(RegistryEntry("")), dra_eviction.FLAG)
+            for flag in (*paths_by_flag(RegistryEntry("")), dra_eviction.FLAG, *_JOB_FLAGS)
             if (given := options.get(flag)) and given.value
         },
     )
+    faults.problems += _job_flag_problems(settings)
     faults.raise_any()
     return settings
 
@@ -140,3 +149,44 @@ def _set_file(text: str, at: Location, warnings: list[Problem]) -> Override:
         raise InvalidInputError(f"{name} holds no value", at=target.at)
     warnings += Place(document).doubts()
     return Override(target, value, "--set-file")
+
+
+def _readiness_hooks(text: str, at: Location) -> str:
+    modes = {"true": "declared", "false": "", "all": "all"}
+    if text.lower() not in modes:
+        raise InvalidInputError(f"cannot be {text!r}", at=at, hint="give it alone, or with =all")
+    return modes[text.lower()]
+
+
+def _image(text: str, at: Location) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.:/-]*(@sha256:[0-9a-f]{64})?", text, re.ASCII):
+        raise InvalidInputError(f"{text!r} is not an image reference", at=at)
+    return text
+
+
+_JOB_FLAGS: dict[str, Callable[[str, Location], Any]] = {
+    "--readiness-hooks": _readiness_hooks,
+    "--gate-image": _image,
+    "--gate-timeout": parse_duration,
+    "--gate-window": parse_duration,
+    "--dra-reroll-timeout": parse_duration,
+    "--dra-reroll-stall": parse_duration,
+}
+
+
+def _job_flag_problems(settings: Settings) -> Iterator[Problem]:
+    needs = {
+        "--gate-timeout": (settings.readiness_hooks, "--readiness-hooks"),
+        "--dra-reroll-timeout": (settings.dra_reroll, "the DRA re-roll"),
+        "--dra-reroll-stall": (settings.dra_reroll, "the DRA re-roll"),
+    }
+    for flag, (is_on, subject) in needs.items():
+        if flag in settings.given_at and not is_on:
+            yield Problem(f"has no effect without {subject}", settings.origin(flag))
+    for flag, seconds in (
+        ("--gate-timeout", settings.gate_timeout),
+        ("--dra-reroll-timeout", settings.dra_reroll_timeout),
+    ):
+        if seconds and seconds <= settings.gate_window:
+            message = f"must be longer than --gate-window, which is {settings.gate_window:g} s"
+            yield Problem(message, settings.origin(flag))

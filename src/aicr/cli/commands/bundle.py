@@ -46,7 +46,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="or none; default: nvidia.com/dra-kubelet-plugin=true",
     )
+    _add_gates(parser)
     options.add_resolve(parser)
+
+
+def _add_gates(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("gates")
+    group.add_argument(
+        "--readiness-hooks",
+        nargs="?",
+        const="true",
+        metavar="all",
+        help="hold dependents until a component is ready; =all also gates on health checks",
+    )
+    group.add_argument("--gate-image", metavar="IMAGE", help="any image with Python 3.11 or later")
+    group.add_argument("--gate-timeout", metavar="DURATION", help="default: 90m")
+    group.add_argument("--gate-window", metavar="DURATION", help="how long a check must hold: 30s")
+    options.add_switch(group, "--dra-reroll", "=false: no DRA plugin restart after a new driver")
+    group.add_argument("--dra-reroll-timeout", metavar="DURATION", help="default: from --nodes")
+    group.add_argument("--dra-reroll-stall", metavar="DURATION", help="with no progress: 15m")
 
 
 def run(args: argparse.Namespace) -> int:

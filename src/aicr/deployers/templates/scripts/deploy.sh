@@ -6,15 +6,17 @@ set -uo pipefail
 
 usage() {
   cat <<'USAGE'
-Usage: deploy.sh [--no-wait] [--best-effort] [--retries N] [--take-over]
+Usage: deploy.sh [--no-wait] [--best-effort] [--retries N] [--take-over] [--allow-unlabelled-nodes]
 
 Installs or upgrades the stack. A release starts as soon as all that it needs is done.
 After a failure or an interrupt, run it again.
 
-  --no-wait      Do not wait for workloads to become ready
+  --no-wait      Do not wait for workloads to become ready. Gates still block
   --best-effort  After a failure, still start the releases that do not need the failed one
   --retries N    Retries for each release, after 5, 20, 45, 80, then 120 s (default: its own)
   --take-over    Upgrade releases that carry another stack's label, and make them this one's
+  --allow-unlabelled-nodes
+                 Go on although GPU nodes lack a label that the stack needs
 
 Variables:
   KUBE_CONTEXT, KUBECONFIG  The cluster (default: the current context)
@@ -31,12 +33,15 @@ USAGE
 
 # include preflight.sh
 
+# include nodes.sh
+
 preflight() {
   local index faults=0
   for index in "${!RELEASES[@]}"; do
     check_values "$here/${FOLDERS[index]}" "${REQUIRED_VALUES[index]}" || faults=1
   done
   [ "$faults" = 0 ] || die "nothing was changed"
+  check_node_label || faults=1
   survey_releases
   for index in "${!RELEASES[@]}"; do
     check_owner "${NAMESPACES[index]}" "${RELEASES[index]}" || faults=1
@@ -148,11 +153,13 @@ report_failures() {
 flags=()
 best_effort=0
 take_over=0
+allow_unlabelled=0
 while [ $# -gt 0 ]; do
   case $1 in
     --no-wait) flags+=("$1") ;;
     --best-effort) best_effort=1 ;;
     --take-over) take_over=1 ;;
+    --allow-unlabelled-nodes) allow_unlabelled=1 ;;
     --retries=*) need_number --retries "${1#*=}" && flags+=("$1") ;;
     --retries) need_number --retries "${2:-}" && flags+=("$1" "$2") && shift ;;
     -h | --help) usage && exit 0 ;;

@@ -1,6 +1,9 @@
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
-metadata: {name: gcp-driver-installer-health-check}
+metadata:
+  name: gcp-driver-installer-health-check
+  annotations:
+    aicr.run/gate-skips-steps: node-needs-a-reboot-or-replacement-to-load-the-pinned-driver
 spec:
   timeouts: {assert: 5m}
   steps:

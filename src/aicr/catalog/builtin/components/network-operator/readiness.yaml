@@ -1,6 +1,8 @@
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
-metadata: {name: network-operator-readiness}
+metadata:
+  name: network-operator-readiness
+  annotations: {aicr.run/gate-needs-kind: NicClusterPolicy}
 spec:
   timeouts: {assert: 30s}
   steps:
