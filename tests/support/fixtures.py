@@ -1,3 +1,5 @@
+"""Fixtures for tests that install bundles."""
+
 import contextlib
 
 import msgspec
