@@ -45,7 +45,8 @@ def check_runnable(program: str) -> None:
 def run(sandbox: Sandbox, argv: Sequence[str], *, warn: Callable[[Problem], None]) -> int:
     """Give the command's exit code, or 128 plus the signal that ended it.
 
-    This takes over the whole process: any child that appears meanwhile counts as the command's.
+    This takes over the whole process: any child that appears meanwhile counts as the command's,
+    unless it is in the sandbox's process group.
     """
     return _supervise(sandbox, argv, sandbox.environment(), signal.SIGTERM, warn)
 
@@ -74,7 +75,7 @@ def _supervise(
     prctl = ctypes.CDLL(None).prctl
     # Orphans of the command become our children, even those that detach, so we can find them.
     prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
-    not_the_commands = set(_children())
+    not_the_commands = set(_children(sandbox))
     # The terminal sends these to the command too, and it is for the command to end or go on.
     from_keyboard = (signal.SIGINT, signal.SIGQUIT) if _in_foreground() else ()
     with signals.handled(from_keyboard, lambda *_: None):
@@ -97,7 +98,7 @@ def _supervise(
         finally:
             with signals.postponed():
                 _stop(process, stop_signal)
-                strays = _kill_children(not_the_commands)
+                strays = _kill_children(sandbox, not_the_commands)
     for problem in strays:
         warn(problem)
     return code if code >= 0 else 128 - code
@@ -118,7 +119,7 @@ def _wait(process: subprocess.Popen[bytes], sandbox: Sandbox, spared: set[int]) 
         sandbox.check()
         # Until an orphan is reaped, a script that waits for it to go still sees it.
         if os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            for pid in _children().keys() - spared - {process.pid}:
+            for pid in _children(sandbox).keys() - spared - {process.pid}:
                 os.waitpid(pid, os.WNOHANG)
 
 
@@ -131,11 +132,11 @@ def _stop(process: subprocess.Popen[bytes], stop_signal: signal.Signals) -> None
         process.wait()
 
 
-def _kill_children(spared: set[int]) -> list[Problem]:
+def _kill_children(sandbox: Sandbox, spared: set[int]) -> list[Problem]:
     """Generation by generation, as each death hands us the next."""
     killed = set()
     problems = []
-    while children := {pid: name for pid, name in _children().items() if pid not in spared}:
+    while children := {pid: name for pid, name in _children(sandbox).items() if pid not in spared}:
         for pid, name in children.items():
             if os.waitpid(pid, os.WNOHANG)[0]:
                 continue
@@ -153,12 +154,13 @@ def _kill_children(spared: set[int]) -> list[Problem]:
     return problems
 
 
-def _children() -> dict[int, str]:
+def _children(sandbox: Sandbox) -> dict[int, str]:
     children = {}
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            # "PID (NAME) STATE PARENT ...", where the name may hold anything.
+            # "PID (NAME) STATE PARENT GROUP ...", where the name may hold anything.
             head, _, tail = (folder / "stat").read_text(errors="replace").rpartition(")")
-            if tail and int(tail.split()[1]) == os.getpid():
+            parent, group = map(int, tail.split()[1:3]) if tail else (0, 0)
+            if parent == os.getpid() and group != sandbox.process_group:
                 children[int(folder.name)] = head.partition("(")[2]
     return children

@@ -13,6 +13,7 @@ from aicr.errors import Problem
 from aicr.sandbox import pods
 from aicr.sandbox.api import RETRY_SECONDS, STRATEGIC_PATCH, Api, ApiError
 from aicr.sandbox.nodes import timestamp
+from aicr.sandbox.runner import Runner
 
 _IDLE_SECONDS = 0.1
 
@@ -28,8 +29,12 @@ class _Tracked:
 class Kubelet:
     """``watch`` and ``work`` each run in a thread until ``stop`` is set."""
 
-    def __init__(self, api: Api, stop: threading.Event, warn: Callable[[Problem], None]) -> None:
+    def __init__(
+        self, api: Api, runner: Runner, stop: threading.Event, warn: Callable[[Problem], None]
+    ) -> None:
+        self.simulated_jobs: set[str] = set()
         self._api = api
+        self._runner = runner
         self._stop = stop
         self._warn = warn
         self._changes: queue.SimpleQueue[tuple[str, Tree]] = queue.SimpleQueue()
@@ -53,6 +58,7 @@ class Kubelet:
         uid = pod["metadata"]["uid"]
         if change == "DELETED":
             self._tracked.pop(uid, None)
+            self._runner.forget(pod)
         else:
             self._tracked.setdefault(uid, _Tracked(pod, time.monotonic())).pod = pod
             self._come_back(uid, 0)
@@ -64,13 +70,12 @@ class Kubelet:
         if (tracked := self._tracked.get(uid)) is None:
             return
         try:
-            if "deletionTimestamp" in tracked.pod["metadata"]:
-                self._finish_deletion(tracked)
-            elif not pods.has_ended(tracked.pod):
-                expected = pods.outlook(tracked.pod, time.monotonic() - tracked.first_seen)
+            if expected := self._outlook(tracked):
                 if expected.lasts is not None:
                     self._come_back(uid, expected.lasts)
                 self._report(tracked, expected)
+            if expected is None or pods.is_final(expected):
+                self._finish_deletion(tracked.pod)
         except ApiError as error:
             # The pod is gone or has changed, and the watch will bring that news.
             if error.status in (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT):
@@ -80,31 +85,46 @@ class Kubelet:
                 self._warn(Problem(f"the simulated kubelet was refused, and will retry: {error}"))
             self._come_back(uid, RETRY_SECONDS if error.transient else 2)
 
+    def _outlook(self, tracked: _Tracked) -> pods.Outlook | None:
+        """None where there is nothing more to report."""
+        pod = tracked.pod
+        if pods.has_ended(pod):
+            self._runner.kill(pod)
+            return None
+        if self._runner.claims(pod):
+            return self._runner.outlook(pod)
+        if "deletionTimestamp" not in pod["metadata"]:
+            return pods.outlook(pod, time.monotonic() - tracked.first_seen)
+        # The Job controller holds a pod by a finalizer until it has a terminal phase.
+        if pods.runs_to_completion(pod):
+            return pods.Outlook(pods.State.FAILED, "deleted before it finished")
+        return None
+
     def _report(self, tracked: _Tracked, expected: pods.Outlook) -> None:
         if tracked.reported == (expected.state, expected.message):
             return
         metadata = tracked.pod["metadata"]
+        if expected.simulated and pods.runs_to_completion(tracked.pod):
+            job = metadata.get("labels", {}).get("job-name", metadata["name"])
+            self.simulated_jobs.add(f"{metadata['namespace']}/{job}")
         patch = {
             "metadata": {
                 "resourceVersion": metadata["resourceVersion"],
-                "annotations": {pods.SIMULATED: "true"},
+                "annotations": {pods.SIMULATED: "true" if expected.simulated else None},
             },
             "status": pods.status(tracked.pod, expected, timestamp()),
         }
         tracked.pod = self._api.patch(f"{_path(tracked.pod)}/status", patch, STRATEGIC_PATCH)
         tracked.reported = (expected.state, expected.message)
-        if expected.state is pods.State.MISCONFIGURED:
+        if expected.state in (pods.State.MISCONFIGURED, pods.State.WAITING):
             name = f"{metadata['namespace']}/{metadata['name']}"
             self._warn(Problem(f"pod {name} stays Pending: {expected.message}"))
 
-    def _finish_deletion(self, tracked: _Tracked) -> None:
-        # The Job controller holds a pod by a finalizer until it has a terminal phase.
-        if pods.runs_to_completion(tracked.pod) and not pods.has_ended(tracked.pod):
-            self._report(tracked, pods.Outlook(pods.State.FAILED, "deleted before it finished"))
-        metadata = tracked.pod["metadata"]
+    def _finish_deletion(self, pod: Tree) -> None:
+        metadata = pod["metadata"]
         if metadata.get("deletionGracePeriodSeconds"):
             options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
-            self._api.delete(_path(tracked.pod), options)
+            self._api.delete(_path(pod), options)
 
 
 def _path(pod: Tree) -> str:

@@ -1,4 +1,4 @@
-"""What a simulated pod is doing at a given age, and the status that says so."""
+"""What a simulated pod is doing at a given age, and the status of any pod."""
 
 import re
 from enum import Enum, auto
@@ -17,6 +17,7 @@ _NOT_RUN = "simulated by aicr sandbox: the container was not run"
 
 class State(Enum):
     MISCONFIGURED = auto()
+    WAITING = auto()
     STARTING = auto()
     READY = auto()
     BROKEN = auto()
@@ -26,6 +27,7 @@ class State(Enum):
 
 _PHASES = {
     State.MISCONFIGURED: "Pending",
+    State.WAITING: "Pending",
     State.SUCCEEDED: "Succeeded",
     State.FAILED: "Failed",
 }
@@ -36,10 +38,17 @@ class Outlook(NamedTuple):
     message: str = _NOT_RUN
     # Seconds until the state changes of itself.
     lasts: float | None = None
+    simulated: bool = True
+    # The true state of the container of an executed pod.
+    container: Tree | None = None
 
 
 def has_ended(pod: Tree) -> bool:
     return pod["status"].get("phase") in ("Succeeded", "Failed")
+
+
+def is_final(expected: Outlook) -> bool:
+    return expected.state in (State.SUCCEEDED, State.FAILED)
 
 
 def runs_to_completion(pod: Tree) -> bool:
@@ -80,9 +89,9 @@ def status(pod: Tree, expected: Outlook, now: str) -> Tree:
     """The fields of a pod's status that its kubelet owns."""
     state = expected.state
     started = pod["status"].get("startTime", now)
-    initialized = state is not State.MISCONFIGURED
+    initialized = state not in (State.MISCONFIGURED, State.WAITING)
     conditions = {
-        "PodReadyToStartContainers": state not in (State.SUCCEEDED, State.FAILED),
+        "PodReadyToStartContainers": not is_final(expected),
         "Initialized": initialized,
         "ContainersReady": state is State.READY,
         "Ready": state is State.READY,
@@ -120,9 +129,13 @@ def _condition(pod: Tree, kind: str, holds: bool, now: str) -> Tree:
 
 def _container_status(container: Tree, expected: Outlook, started: str, now: str) -> Tree:
     state: Tree
-    if expected.state is State.MISCONFIGURED:
+    if expected.container:
+        state = expected.container
+    elif expected.state is State.WAITING:
+        state = {"waiting": {"reason": "ContainerCreating", "message": expected.message}}
+    elif expected.state is State.MISCONFIGURED:
         state = {"waiting": {"reason": "CreateContainerConfigError", "message": expected.message}}
-    elif expected.state in (State.SUCCEEDED, State.FAILED):
+    elif is_final(expected):
         failed = expected.state is State.FAILED
         ending = {"exitCode": int(failed), "reason": "Error" if failed else "Completed"}
         times = {"startedAt": started, "finishedAt": now}

@@ -40,6 +40,10 @@ class ProcessGroup:
             raise
 
     @property
+    def id(self) -> int:
+        return self._janitor.pid
+
+    @property
     def pids(self) -> dict[str, int]:
         return {name: process.pid for name, process in self._running.items()}
 
@@ -60,7 +64,7 @@ class ProcessGroup:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    process_group=self._janitor.pid,
+                    process_group=self.id,
                 )
             except OSError as error:
                 raise UnavailableError(f"cannot run {command[0]}: {error.strerror}") from error

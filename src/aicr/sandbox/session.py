@@ -17,6 +17,7 @@ from aicr.sandbox.labeler import Labeler, LabelRules
 from aicr.sandbox.logs import LogServer
 from aicr.sandbox.nodes import NodeSpec, node_object, standard_nodes
 from aicr.sandbox.processes import ProcessGroup
+from aicr.sandbox.runner import Runner
 from aicr.tools import programs
 
 __all__ = ["NodeSpec", "Sandbox", "check_platform"]
@@ -39,12 +40,14 @@ class Sandbox:
     """A real control plane on loopback with simulated nodes, for the length of a ``with`` block.
 
     ``nodes`` takes the place of the two counts. ``label_rules`` gives, for the name of a Helm
-    release, the labels that nodes get once it is installed.
+    release, the labels that nodes get once it is installed. ``job_api_port`` is the loopback
+    port at which Job pods that start from now on look for the API server.
     """
 
     api: Api
     folder: Path
     kubeconfig: Path
+    job_api_port: int
 
     def __init__(
         self,
@@ -88,6 +91,16 @@ class Sandbox:
         """The process of each program of the control plane."""
         return self._group.pids
 
+    @property
+    def process_group(self) -> int:
+        """That of the control plane and of executed pods."""
+        return self._group.id
+
+    @property
+    def simulated_jobs(self) -> list[str]:
+        """NAMESPACE/NAME of each Job or hook pod so far whose containers were not run."""
+        return sorted(self._kubelet.simulated_jobs.copy())
+
     def check(self) -> None:
         """Raise if any part of the sandbox has stopped working."""
         self._group.check()
@@ -125,12 +138,17 @@ class Sandbox:
         self.kubeconfig = credentials.write_kubeconfig(
             self.folder / "kubeconfig", self.api.url, keys
         )
-        logs = LogServer(keys)
+        self.job_api_port = self.api.port
+        runner = Runner(
+            self.api, self._group, keys.certificate, lambda: self.job_api_port, self._warn
+        )
+        self._cleanup.callback(runner.close)
+        logs = LogServer(keys, self.api, runner)
         self._run_in_thread(lambda: self._serve(logs))
         self._create_nodes(logs.port)
-        kubelet = Kubelet(self.api, self._stop, self._warn)
-        self._run_in_thread(kubelet.watch)
-        self._run_in_thread(kubelet.work)
+        self._kubelet = Kubelet(self.api, runner, self._stop, self._warn)
+        self._run_in_thread(self._kubelet.watch)
+        self._run_in_thread(self._kubelet.work)
         if self._label_rules:
             self._run_in_thread(Labeler(self.api, self._label_rules, self._stop, self._warn).watch)
 

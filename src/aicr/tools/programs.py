@@ -48,6 +48,7 @@ _PINS = {
     "kubectl": _Pin("kubernetes-client", _KUBERNETES, "kubectl"),
     "kustomize": _Pin("kustomize", "5.8.1", "kustomize"),
     "shellcheck": _Pin("shellcheck", "0.11.0", "shellcheck"),
+    "bwrap": _Pin("bubblewrap", "0.11.1", "bwrap"),
     "etcd": _Pin("etcd", "3.4.16", "etcd"),
     **{name: _Pin("kubernetes-server", _KUBERNETES, name) for name in _SERVERS},
 }
@@ -56,6 +57,7 @@ _ACCEPTED = {
     # kubectl supports servers within one minor version of its own.
     "kubectl": _Accepted(("version", "--client"), (1, 33), (1, 35), "1.33 to 1.35"),
     "kustomize": _Accepted(("version",), (5, 0), (5, sys.maxsize), "5"),
+    "bwrap": _Accepted(("--version",), (0, 6), (sys.maxsize, 0), "0.6 or later"),
     "etcd": _Accepted(("--version",), (3, 4), (3, 6), "3.4 to 3.6"),
     **dict.fromkeys(_SERVERS, _Accepted(("--version",), (1, 34), (1, 34), "1.34")),
 }

@@ -40,6 +40,7 @@ def run(args: argparse.Namespace) -> int:
     import signal
 
     from aicr.cli import console
+    from aicr.errors import Problem
     from aicr.sandbox import command, signals
     from aicr.sandbox.session import Sandbox, check_platform
     from aicr.workflows.catalogs import open_catalog
@@ -61,9 +62,15 @@ def run(args: argparse.Namespace) -> int:
     ):
         console.info(
             f"The sandbox is up at {sandbox.api.url}, with {args.gpu_nodes} GPU and "
-            f"{args.system_nodes} system nodes. Nodes and pods are simulated: no container runs."
+            f"{args.system_nodes} system nodes. Nodes and pods are simulated: only aicr's own "
+            "Jobs run."
         )
-        if argv:
-            return command.run(sandbox, argv, warn=console.warn)
-        console.info("This shell skips your start-up files. Leave it to remove the sandbox.")
-        return command.run_shell(sandbox, warn=console.warn)
+        try:
+            if argv:
+                return command.run(sandbox, argv, warn=console.warn)
+            console.info("This shell skips your start-up files. Leave it to remove the sandbox.")
+            return command.run_shell(sandbox, warn=console.warn)
+        finally:
+            if jobs := sandbox.simulated_jobs:
+                summary = f"these Jobs and hooks were simulated, not run: {', '.join(jobs)}"
+                console.warn(Problem(summary))

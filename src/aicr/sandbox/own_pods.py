@@ -1,0 +1,109 @@
+"""Tells the pods that run exactly this installation's Job code from all others."""
+
+import json
+from collections.abc import Iterator
+
+from aicr.deployers import job_code
+from aicr.documents.tree import Tree
+from aicr.incluster.job import JOB_LABEL
+from aicr.sandbox import pods
+
+ACCOUNT_MOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+_PROGRAMS = ("crds", "gate", "reroll")
+_CONTAINER_FIELDS = {
+    "name",
+    "image",
+    "imagePullPolicy",
+    "command",
+    "resources",
+    "resizePolicy",
+    "securityContext",
+    "terminationMessagePath",
+    "terminationMessagePolicy",
+    "volumeMounts",
+}
+
+
+class NotOursError(Exception):
+    """The pod looks like one of ours, and is not."""
+
+
+def looks_like_ours(pod: Tree) -> bool:
+    return pods.runs_to_completion(pod) and (
+        JOB_LABEL in pod["metadata"].get("labels", {})
+        or any(
+            tuple(container.get("command", ())) == job_code.COMMAND
+            for container in pod["spec"]["containers"]
+        )
+    )
+
+
+def check_shape(pod: Tree) -> None:
+    if differences := list(_differences(pod)):
+        raise NotOursError("; ".join(differences))
+
+
+def volume_at(pod: Tree, path: str) -> Tree:
+    mounts = pod["spec"]["containers"][0].get("volumeMounts", ())
+    names = {mount["name"] for mount in mounts if mount["mountPath"] == path}
+    return next((each for each in pod["spec"].get("volumes", ()) if each["name"] in names), {})
+
+
+def token_source(pod: Tree) -> Tree:
+    sources = volume_at(pod, ACCOUNT_MOUNT).get("projected", {}).get("sources", ())
+    return next((s["serviceAccountToken"] for s in sources if "serviceAccountToken" in s), {})
+
+
+def checked_files(volume: Tree, config_map: Tree) -> dict[str, str]:
+    """The text of each file that the volume would hold, by its path."""
+    data = config_map.get("data", {})
+    items = volume["configMap"].get("items", ())
+    if absent := [item["key"] for item in items if item["key"] not in data]:
+        raise NotOursError(f"its ConfigMap has no text under {', '.join(absent)}")
+    files = {item["path"]: data[item["key"]] for item in items}
+    ours = job_code.code_files()
+    if _program(files) == "gate":
+        ours = ours | job_code.jmespath_files()
+    differences = [
+        f"{path} {'is missing' if path not in files else 'differs' if path in ours else 'is extra'}"
+        for path in sorted((files.keys() | ours.keys()) - {job_code.SPEC_FILE})
+        if files.get(path) != ours.get(path)
+    ]
+    if differences:
+        raise NotOursError("; ".join(differences))
+    return files
+
+
+def _program(files: dict[str, str]) -> str:
+    try:
+        program = json.loads(files[job_code.SPEC_FILE])["program"]
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise NotOursError(f"it has no {job_code.SPEC_FILE} that names a program") from None
+    if program not in _PROGRAMS:
+        raise NotOursError(f"its program {program!r} is none of {', '.join(_PROGRAMS)}")
+    return str(program)
+
+
+def _differences(pod: Tree) -> Iterator[str]:
+    spec = pod["spec"]
+    container, *others = spec["containers"]
+    if others or spec.get("initContainers"):
+        yield "it has further containers or init containers"
+    if spec["restartPolicy"] != "Never":
+        yield "its restartPolicy is not Never"
+    if tuple(container.get("command", ())) != job_code.COMMAND:
+        yield f"its command is not {' '.join(job_code.COMMAND)}"
+    for field in sorted(container.keys() - _CONTAINER_FIELDS):
+        yield f"its container sets {field}"
+    for mount in container.get("volumeMounts", ()):
+        if mount["mountPath"] not in (job_code.MOUNT, ACCOUNT_MOUNT):
+            yield f"it also mounts {mount['mountPath']}"
+        elif mount.get("subPath") or mount.get("subPathExpr"):
+            yield f"it mounts only part of a volume at {mount['mountPath']}"
+    if "configMap" not in volume_at(pod, job_code.MOUNT):
+        yield f"it mounts no ConfigMap at {job_code.MOUNT}"
+    if token_source(pod).get("path") != "token":
+        yield "it does not mount its ServiceAccount's token"
+    for key in (pods.READY_AFTER, pods.FAIL):
+        if key in pod["metadata"].get("annotations", {}):
+            yield f"it has the annotation {key}, which is for simulated pods"

@@ -1,0 +1,241 @@
+"""Executes the pods of our own Jobs, and says how each is doing."""
+
+import os
+import shutil
+import signal
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from http import HTTPStatus
+from pathlib import Path
+
+from aicr.deployers import job_code
+from aicr.documents.tree import Tree
+from aicr.errors import AicrError, Problem
+from aicr.sandbox import bubblewrap, own_pods
+from aicr.sandbox.api import LOOPBACK, Api, ApiError
+from aicr.sandbox.nodes import timestamp
+from aicr.sandbox.pods import Outlook, State
+from aicr.sandbox.processes import ProcessGroup
+
+_EXECUTED = "executed by aicr sandbox with this machine's Python: the image was not pulled"
+_POLL_SECONDS = 0.1
+_WAIT_SECONDS = 0.5
+# What a container runtime reports for a container that it could not start.
+_START_ERROR = 128
+# The kubelet's limits for a termination message that is taken from the log.
+_MESSAGE_LINES = 80
+_MESSAGE_BYTES = 2048
+
+
+class _NotYetError(Exception):
+    """A real kubelet would also leave the pod Pending."""
+
+
+@dataclass
+class Run:
+    log: Path
+    started: str
+    since: float
+    process: bubblewrap.Confined | None = None
+    result: Outlook | None = None
+    told_to_end: float | None = None
+    last_signal: float = float("-inf")
+    killed: bool = False
+
+    @property
+    def may_log_more(self) -> bool:
+        return self.result is None and not self.killed
+
+
+class Runner:
+    """The kubelet's thread drives it. Any thread may call ``run_of`` and ``close``."""
+
+    def __init__(
+        self,
+        api: Api,
+        group: ProcessGroup,
+        authority: Path,
+        api_port: Callable[[], int],
+        warn: Callable[[Problem], None],
+    ) -> None:
+        self._api = api
+        self._group = group
+        self._authority = authority
+        self._api_port = api_port
+        self._warn = warn
+        self._runs: dict[str, Run] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def run_of(self, pod: Tree) -> Run | None:
+        return self._runs.get(pod["metadata"]["uid"])
+
+    def claims(self, pod: Tree) -> bool:
+        """A claimed pod is executed or fails. It is never simulated."""
+        return self.run_of(pod) is not None or own_pods.looks_like_ours(pod)
+
+    def outlook(self, pod: Tree) -> Outlook:
+        """Start the pod, or end it, if that is due."""
+        with self._lock:
+            if self._closed:
+                raise ApiError("the sandbox has ended")
+            run = self.run_of(pod)
+            if run is None and "deletionTimestamp" in pod["metadata"]:
+                return Outlook(State.FAILED, "deleted before it started", simulated=False)
+            try:
+                run = run or self._start(pod)
+            except _NotYetError as reason:
+                return Outlook(State.WAITING, str(reason), _WAIT_SECONDS, simulated=False)
+            return run.result or self._observe(pod, run)
+
+    def forget(self, pod: Tree) -> None:
+        with self._lock:
+            if not self._closed and (run := self._runs.pop(pod["metadata"]["uid"], None)):
+                _kill(run)
+                shutil.rmtree(run.log.parent)
+
+    def kill(self, pod: Tree) -> None:
+        with self._lock:
+            if not self._closed and (run := self.run_of(pod)):
+                _kill(run)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for run in self._runs.values():
+                _kill(run)
+
+    def _start(self, pod: Tree) -> Run:
+        metadata = pod["metadata"]
+        self._check_node(pod["spec"]["nodeName"])
+        folder = self._group.folder / "pods" / metadata["uid"]
+        folder.mkdir(parents=True, exist_ok=True)
+        run = Run(folder / "log", timestamp(), time.monotonic())
+        run.log.touch()
+        try:
+            run.process = bubblewrap.Confined(
+                job_code.COMMAND,
+                mounts=self._write_volumes(pod, folder),
+                environment={
+                    "HOSTNAME": metadata["name"],
+                    "KUBERNETES_SERVICE_HOST": LOOPBACK,
+                    "KUBERNETES_SERVICE_PORT": str(self._api_port()),
+                },
+                log=run.log,
+                process_group=self._group.id,
+            )
+        except own_pods.NotOursError as error:
+            reason = (
+                f"it was not run, as it looks like a Job of aicr but is not this installation's: "
+                f"{error}. Make the bundle again with this aicr"
+            )
+            self._fail(pod, run, reason)
+        except ApiError:
+            raise
+        except AicrError as error:
+            self._fail(pod, run, f"it was not run: {error}")
+        self._runs[metadata["uid"]] = run
+        return run
+
+    def _check_node(self, name: str) -> None:
+        conditions = self._needed(f"/api/v1/nodes/{name}")["status"].get("conditions", ())
+        if not any((each["type"], each["status"]) == ("Ready", "True") for each in conditions):
+            raise _NotYetError(f"node {name} is not Ready")
+
+    def _write_volumes(self, pod: Tree, folder: Path) -> dict[str, Path]:
+        own_pods.check_shape(pod)
+        metadata = pod["metadata"]
+        namespace = f"/api/v1/namespaces/{metadata['namespace']}"
+        volume = own_pods.volume_at(pod, job_code.MOUNT)
+        config_map = self._needed(f"{namespace}/configmaps/{volume['configMap']['name']}")
+        code = own_pods.checked_files(volume, config_map)
+        source = own_pods.token_source(pod)
+        request = {
+            "audiences": [source["audience"]] if "audience" in source else [],
+            # The API server makes a pod's token of the default lifetime last for a year.
+            "expirationSeconds": source["expirationSeconds"],
+            "boundObjectRef": {"kind": "Pod", "name": metadata["name"], "uid": metadata["uid"]},
+        }
+        account = f"{namespace}/serviceaccounts/{pod['spec']['serviceAccountName']}"
+        identity = {
+            "token": self._needed(f"{account}/token", {"spec": request})["status"]["token"],
+            "ca.crt": self._authority.read_text(),
+            "namespace": metadata["namespace"],
+        }
+        return {
+            job_code.MOUNT: _write(folder / "code", code),
+            own_pods.ACCOUNT_MOUNT: _write(folder / "account", identity),
+        }
+
+    def _needed(self, path: str, body: Tree | None = None) -> Tree:
+        try:
+            return self._api.get(path) if body is None else self._api.create(path, body)
+        except ApiError as error:
+            if error.status == HTTPStatus.NOT_FOUND:
+                raise _NotYetError(str(error)) from error
+            raise
+
+    def _observe(self, pod: Tree, run: Run) -> Outlook:
+        assert run.process is not None
+        if run.process.running:
+            _end_if_due(pod, run, run.process)
+            state = {"running": {"startedAt": run.started}}
+            return Outlook(State.READY, _EXECUTED, _POLL_SECONDS, simulated=False, container=state)
+        code = run.process.exit_code
+        if code is None:
+            reason = f"bubblewrap could not run it, or was killed. {bubblewrap.NEEDS}"
+            return self._fail(pod, run, reason)
+        return _finish(pod, run, code, "Error" if code else "Completed", _EXECUTED)
+
+    def _fail(self, pod: Tree, run: Run, reason: str) -> Outlook:
+        text = f"pod {pod['metadata']['namespace']}/{pod['metadata']['name']} fails: {reason}"
+        with run.log.open("a", encoding="utf-8") as log:
+            log.write(f"aicr sandbox: {text}\n")
+        self._warn(Problem(text))
+        return _finish(pod, run, _START_ERROR, "StartError", reason)
+
+
+def _end_if_due(pod: Tree, run: Run, process: bubblewrap.Confined) -> None:
+    now = time.monotonic()
+    overdue = now - run.since > pod["spec"].get("activeDeadlineSeconds", float("inf"))
+    if not overdue and "deletionTimestamp" not in pod["metadata"]:
+        return
+    run.told_to_end = run.told_to_end or now
+    usual_grace = pod["spec"]["terminationGracePeriodSeconds"]
+    if now - run.told_to_end >= pod["metadata"].get("deletionGracePeriodSeconds", usual_grace):
+        process.send(signal.SIGKILL)
+    elif now - run.last_signal > 1:
+        # Process 1 ignores a signal that comes before it has set its handler.
+        process.send(signal.SIGTERM)
+        run.last_signal = now
+
+
+def _finish(pod: Tree, run: Run, code: int, reason: str, message: str) -> Outlook:
+    ending = {
+        "exitCode": code,
+        "reason": reason,
+        "startedAt": run.started,
+        "finishedAt": timestamp(),
+    }
+    if code and pod["spec"]["containers"][0]["terminationMessagePolicy"] == "FallbackToLogsOnError":
+        with run.log.open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _MESSAGE_BYTES))
+            ending["message"] = b"".join(log.readlines()[-_MESSAGE_LINES:]).decode(errors="replace")
+    state = State.FAILED if code else State.SUCCEEDED
+    run.result = Outlook(state, message, simulated=False, container={"terminated": ending})
+    return run.result
+
+
+def _kill(run: Run) -> None:
+    if run.process:
+        run.process.kill()
+    run.killed = True
+
+
+def _write(folder: Path, files: dict[str, str]) -> Path:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
