@@ -1,0 +1,86 @@
+"""The driver DaemonSet that a ClusterPolicy asks for, and the state of its pods."""
+
+import hashlib
+import json
+from typing import Any
+
+from aicr.documents.tree import Tree
+from aicr.errors import InvalidInputError
+from aicr.incluster.workloads import dig
+from aicr.sandbox import pods
+
+NAME = "nvidia-driver-daemonset"
+NODE_LABEL = "nvidia.com/gpu.deploy.driver"
+_OS = "ubuntu24.04"
+# A pod is not Ready until the simulated driver manager takes this annotation off.
+_UNTIL_LOADED = {pods.READY_AFTER: "8760h"}
+
+
+def is_enabled(policy: Tree) -> bool:
+    return dig(policy, "spec", "driver", "enabled") is not False
+
+
+def upgrades_itself(policy: Tree) -> bool:
+    is_automatic = dig(policy, "spec", "driver", "upgradePolicy", "autoUpgrade")
+    return bool(is_automatic and not dig(policy, "spec", "sandboxWorkloads", "enabled"))
+
+
+def daemon_set(policy: Tree) -> Tree:
+    driver = {**(policy["spec"].get("driver") or {}), "upgradePolicy": None}
+    tolerations = dig(policy, "spec", "daemonsets", "tolerations") or [
+        {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
+    ]
+    digest = hashlib.sha256(json.dumps([driver, tolerations], sort_keys=True).encode()).hexdigest()
+    labels = {"app": NAME, "app.kubernetes.io/component": "nvidia-driver"}
+    manager = {
+        "name": "k8s-driver-manager",
+        "image": "nvcr.io/nvidia/cloud-native/k8s-driver-manager",
+        "env": dig(driver, "manager", "env") or [],
+    }
+    container = {
+        "name": "nvidia-driver-ctr",
+        "image": _image(driver),
+        "env": [{"name": "DRIVER_CONFIG_DIGEST", "value": digest}],
+    }
+    pod = {
+        "nodeSelector": {NODE_LABEL: "true"},
+        "tolerations": tolerations,
+        "initContainers": [manager],
+        "containers": [container],
+    }
+    return {
+        "metadata": {"name": NAME, "labels": labels},
+        "spec": {
+            "selector": {"matchLabels": {"app": NAME}},
+            "updateStrategy": {"type": "OnDelete"},
+            "template": {"metadata": {"labels": labels, "annotations": _UNTIL_LOADED}, "spec": pod},
+        },
+    }
+
+
+def _image(driver: Tree) -> str:
+    if driver.get("useNvidiaDriverCRD"):
+        raise InvalidInputError("NVIDIADriver resources (useNvidiaDriverCRD) are not simulated")
+    if missing := [key for key in ("repository", "image", "version") if not driver.get(key)]:
+        raise InvalidInputError(f"the ClusterPolicy has no spec.driver.{missing[0]}")
+    version = str(driver["version"])
+    suffix = f"@{version}" if version.startswith("sha256:") else f":{version}-{_OS}"
+    return f"{driver['repository']}/{driver['image']}{suffix}"
+
+
+def digest(pod: Tree) -> str:
+    """Of a pod or a pod template."""
+    return _variable(pod["spec"]["containers"], "DRIVER_CONFIG_DIGEST")
+
+
+def eviction_label(pod: Tree) -> str:
+    return _variable(pod["spec"].get("initContainers", ()), "NODE_LABEL_FOR_GPU_POD_EVICTION")
+
+
+def is_loading(pod: Tree) -> bool:
+    return pods.READY_AFTER in pod["metadata"].get("annotations", {})
+
+
+def _variable(containers: Any, name: str) -> str:
+    variables = (each for container in containers for each in container.get("env", ()))
+    return next((str(each.get("value", "")) for each in variables if each["name"] == name), "")
