@@ -12,6 +12,7 @@ from typing import Self
 from aicr.errors import AicrError, InvalidInputError, Problem, UnavailableError
 from aicr.sandbox import control_plane, credentials, environment, signals
 from aicr.sandbox.api import Api, ApiError
+from aicr.sandbox.gpu_operator import GpuOperator
 from aicr.sandbox.kubelet import Kubelet
 from aicr.sandbox.labeler import Labeler, LabelRules
 from aicr.sandbox.logs import LogServer
@@ -149,6 +150,7 @@ class Sandbox:
         self._kubelet = Kubelet(self.api, runner, self._stop, self._warn)
         self._run_in_thread(self._kubelet.watch)
         self._run_in_thread(self._kubelet.work)
+        self._run_in_thread(GpuOperator(self.api, self._stop, self._warn).run)
         if self._label_rules:
             self._run_in_thread(Labeler(self.api, self._label_rules, self._stop, self._warn).watch)
 
