@@ -1,0 +1,82 @@
+"""Which gates a bundle gets."""
+
+import pytest
+from support import gated
+from support.commands import bundled, load
+
+GKE = ("--service=gke", "--os=cos", "--profile=gpuStack=bundle-installer")
+
+
+def gates(bundle):
+    return {
+        name.removesuffix("-readiness") for name in bundle.needs() if name.endswith("-readiness")
+    }
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (("--service=aks",), set()),
+        (("--service=aks", "--readiness-hooks"), {"gpu-operator", "network-operator"}),
+        (("--service=kind", "--readiness-hooks"), {"gpu-operator"}),
+    ],
+)
+def test_a_gate_needs_the_flag_and_something_to_wait_for(tmp_path, flags, expected):
+    assert gates(bundled(tmp_path / "bundle", *flags)) == expected
+
+
+def test_all_gates_on_health_but_not_on_a_node_that_needs_a_reboot(tmp_path):
+    bundle = bundled(tmp_path / "bundle", *GKE, "--readiness-hooks=all")
+
+    spec = load(bundle.folder("gcp-driver-installer-readiness") / "code/spec.json")
+    steps = [each["step"] for each in spec["operations"]]
+    assert gates(bundle) == set(load(bundle.root / "recipe.yaml")["deploymentOrder"])
+    assert "installer-is-ready" in steps
+    assert not [step for step in steps if "reboot" in step]
+    assert bundle.needs()["gpu-operator-dra-reroll"] == ["gpu-operator-readiness"]
+
+
+def test_deadlines_nest_and_the_readme_says_that_gates_block(tmp_path):
+    flags = ("--readiness-hooks", "--gate-timeout=10m", "--gate-image=example.com/python:3")
+    bundle = bundled(tmp_path / "bundle", *GKE, *flags)
+
+    folder = bundle.folder("gpu-operator-readiness")
+    job = load(folder / "job.json")["spec"]
+    assert (load(folder / "code/spec.json")["timeout"], job["activeDeadlineSeconds"]) == (600, 900)
+    assert "\nTIMEOUT=990\n" in (folder / "install.sh").read_text()
+    assert job["template"]["spec"]["containers"][0]["image"] == "example.com/python:3"
+    assert "Permission is hereby granted" in (folder / "code/jmespath/LICENSE").read_text()
+    assert "block under `--no-wait`" in (bundle.root / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("resource", "message"),
+    [
+        ({"(a + b)": 1}, "is not plain JMESPath"),
+        ({"metadata": {"name": "($name)"}}, "metadata.name must be given as plain text"),
+        ({"metadata": []}, "must be maps"),
+    ],
+)
+def test_a_check_that_cannot_be_evaluated_is_refused_when_bundling(data, resource, message):
+    operation = {"assert": {"resource": {"apiVersion": "v1", "kind": "Pod", **resource}}}
+    data.write("components/app/readiness.yaml", gated.check(operation))
+
+    data.try_bundle("--readiness-hooks").refused(message, "readiness.yaml:")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (("--readiness-hooks=some",), "or with =all"),
+        (("--gate-timeout=5m",), "no effect without --readiness-hooks"),
+        (("--readiness-hooks", "--gate-timeout=10s"), "longer than --gate-window"),
+        (("--gate-image=a b",), "not an image reference"),
+        (("--dra-reroll=false", "--dra-reroll-timeout=1h"), "no effect without the DRA re-roll"),
+    ],
+)
+def test_a_flag_that_cannot_take_effect_is_refused(data, flags, message):
+    data.try_bundle(*flags).refused(message)
+
+
+def test_asking_for_gates_where_there_is_no_check_is_said(data):
+    assert "no component of this recipe has a check" in data.bundle("--readiness-hooks").notes
