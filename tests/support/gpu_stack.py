@@ -9,7 +9,7 @@ import json
 
 from support.waiting import eventually
 
-from aicr.incluster.workloads import dig, ready_since
+from aicr.incluster.workloads import PODS, dig, ready_since
 from aicr.sandbox.api import STRATEGIC_PATCH, ApiError
 from aicr.sandbox.nodes import timestamp
 
@@ -71,12 +71,12 @@ metadata:
   name: {{ .Values.nameOverride }}-kubelet-plugin
 spec:
   selector:
-    matchLabels: {role: plugin}
+    matchLabels: {role: {{ .Values.nameOverride }}-kubelet-plugin}
   updateStrategy:
     rollingUpdate: {maxUnavailable: 100%}
   template:
     metadata:
-      labels: {role: plugin}
+      labels: {role: {{ .Values.nameOverride }}-kubelet-plugin}
     spec:
       nodeSelector: {{ toJson .Values.kubeletPlugin.nodeSelector }}
       containers: [{name: main, image: "example.com/plugin:1"}]
@@ -138,12 +138,10 @@ class GpuCluster:
         eventually(lambda: self.policy_state() == "ready")
 
     def install_plugin(self, name=PLUGIN, namespace="nvidia-dra-driver", selector=None, **spec):
-        plugin = workload(
-            "DaemonSet", name, "plugin", nodeSelector=selector or {"nodeGroup": "gpu"}
-        )
+        plugin = workload("DaemonSet", name, name, nodeSelector=selector or {"nodeGroup": "gpu"})
         plugin["spec"] |= {"updateStrategy": {"rollingUpdate": {"maxUnavailable": "100%"}}, **spec}
         self.create(namespace, plugin)
-        self.await_plugins()
+        self.await_plugins(name)
 
     def create(self, namespace, found):
         self.ensure("/api/v1/namespaces", {"metadata": {"name": namespace}})
@@ -193,6 +191,10 @@ class GpuCluster:
     def drivers(self):
         return self._pods("app=nvidia-driver-daemonset")
 
+    def delete_drivers(self):
+        for pod in self.drivers().values():
+            self.api.delete(PODS.path(pod["metadata"]["namespace"], pod["metadata"]["name"]))
+
     def versions(self):
         """Of the Ready driver on each node."""
         return {
@@ -205,13 +207,25 @@ class GpuCluster:
         eventually(lambda: self.versions() == dict.fromkeys(self.nodes, version))
         eventually(lambda: self.policy_state() == "ready")
 
-    def plugins(self):
+    def plugin_pods(self, name=PLUGIN):
+        return self._pods(f"role={name}")
+
+    def plugins(self, name=PLUGIN):
         """The uid of the Ready plugin pod on each node."""
-        pods = self._pods("role=plugin")
+        pods = self.plugin_pods(name)
         return {node: pod["metadata"]["uid"] for node, pod in pods.items() if ready_since(pod)}
 
-    def await_plugins(self):
-        return eventually(lambda: len(found := self.plugins()) == len(self.nodes) and found)
+    def await_plugins(self, name=PLUGIN):
+        eventually(lambda: len(self.plugins(name)) == len(self.nodes))
+        return self.plugins(name)
+
+    def jobs(self):
+        return [job["metadata"]["uid"] for job in self.api.items("/apis/batch/v1/jobs")]
+
+    def revisions(self, release):
+        """The status of each of Helm's records."""
+        records = self.api.items("/api/v1/secrets", labelSelector=f"owner=helm,name={release}")
+        return [record["metadata"]["labels"]["status"] for record in records]
 
     def await_next_second(self):
         """Timestamps of the API are whole seconds."""

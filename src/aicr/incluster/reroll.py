@@ -23,8 +23,6 @@ def run(api: Api, spec: Object) -> None:
         log("passed: there is no DRA kubelet plugin to restart")
         return
     survey = _await_migration(api, waiter, spec["namespace"])
-    for node, why in survey.not_awaited.items():
-        log(f"node {node} was not awaited: {why}")
     if survey.skipped:
         log(f"passed: {survey.skipped}")
         return
@@ -38,13 +36,17 @@ def _plugins(api: Api, names: Collection[str]) -> list[Object]:
 
 
 def _await_migration(api: Api, waiter: Waiter, namespace: str) -> migration.Survey:
-    survey = waiter.result_of(lambda: migration.survey(api, namespace))
+    survey = migration.Survey(Observation([], []), "", {}, {})
 
     def observe() -> Observation:
         nonlocal survey
-        survey = migration.survey(api, namespace)
+        known, survey = survey.not_awaited, migration.survey(api, namespace)
+        # At once, since such a node may be why the operator gets no further with the others.
+        for node, why in sorted(survey.not_awaited.items() - known.items()):
+            log(f"node {node} is not awaited: {why}")
         return survey.observation
 
+    waiter.result_of(observe)
     if not survey.skipped:
         waiter.until(observe, window=waiter.window)
     return survey
@@ -53,18 +55,18 @@ def _await_migration(api: Api, waiter: Waiter, namespace: str) -> migration.Surv
 def _reroll(api: Api, waiter: Waiter, plugin: Object, survey: migration.Survey) -> None:
     name = full_name(plugin)
     # Timestamps are in seconds, so one that is equal may be earlier.
-    stale = [
+    stale = sorted(
         node
         for node, pod in waiter.result_of(lambda: workloads.pods_by_node(api, plugin)).items()
         if node in survey.drivers and node not in survey.not_awaited
         if pod.started_at and pod.started_at <= survey.drivers[node].ready_since
-    ]
+    )
     if stale:
         if dig(plugin, "spec", "updateStrategy", "type") == "OnDelete":
             raise JobError(
                 f"{name} is OnDelete, so its pods on {', '.join(stale)} are yours to delete"
             )
-        log(f"restarting {name}: it started before the driver on {', '.join(sorted(stale))}")
+        log(f"restarting {name}: it started before the driver on {', '.join(stale)}")
         waiter.result_of(lambda: _restart(api, plugin))
     else:
         log(f"{name} needs no restart: its pods started after their drivers")
@@ -92,6 +94,8 @@ def _observe_rollout(api: Api, plugin: Object, not_awaited: Collection[str]) -> 
         f"{name}: no new Ready pod on node {node}" for node in pods.keys() - done - {*not_awaited}
     ]
     wanted = dig(found[0], "status", "desiredNumberScheduled") or 0
-    if not workloads.is_observed(found[0]) or len(done | {*not_awaited}) < wanted:
+    # A node that is not awaited is among those wanted only if the plugin is meant to run there.
+    excused = {*not_awaited} & workloads.target_nodes(api, found[0]) if not_awaited else set()
+    if not workloads.is_observed(found[0]) or len(done | excused) < wanted:
         unmet.append(f"{name}: {len(done)} of {wanted} pods are new and Ready")
     return Observation(sorted(unmet), [], frozenset(done))

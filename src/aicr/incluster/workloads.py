@@ -72,6 +72,18 @@ def pods_by_node(api: Api, daemon_set: Object) -> dict[str, DaemonPod]:
     }
 
 
+def target_nodes(api: Api, daemon_set: Object) -> set[str]:
+    """The nodes that it has a pod for, even one that is unscheduled or cannot finish ending."""
+    required = ("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+    return {
+        name
+        for pod in _owned(api, PODS, daemon_set)
+        for term in dig(pod["spec"], *required, "nodeSelectorTerms") or ()
+        for field in term.get("matchFields", ())
+        for name in field["values"]
+    }
+
+
 def _owned(api: Api, resource: Resource, owner: Object) -> list[Object]:
     selector = ",".join(
         map("=".join, (dig(owner, "spec", "selector", "matchLabels") or {}).items())

@@ -16,7 +16,7 @@ from aicr.sandbox.nodes import has_gpus
 
 _CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 _POLICIES = "/apis/nvidia.com/v1/clusterpolicies"
-_BUSY_SECONDS, _IDLE_SECONDS = 0.08, 0.3
+_BUSY_SECONDS, _IDLE_SECONDS = 0.02, 0.25
 # For this long after a change, the policy's status and the nodes' labels are those of before.
 _NOTICE_SECONDS = 0.5
 
@@ -34,16 +34,17 @@ class GpuOperator:
         self._policy = ("", 0)
         self._seen_at = 0.0
         self._namespace = ""
+        self._node_versions: list[str] = []
 
     def run(self) -> None:
         selector = "metadata.name=clusterpolicies.nvidia.com"
         for _ in self._api.follow(_CRDS, self._stop, fieldSelector=selector):
             break
         while not self._stop.is_set():
-            is_busy = False
+            before = self._node_versions
             with self._reporting():
-                is_busy = self._reconcile()
-            self._stop.wait(_BUSY_SECONDS if is_busy else _IDLE_SECONDS)
+                self._reconcile()
+            self._stop.wait(_IDLE_SECONDS if self._node_versions == before else _BUSY_SECONDS)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -56,24 +57,22 @@ class GpuOperator:
                 self._warned.add(str(error))
                 self._warn(Problem(f"the simulated GPU Operator cannot go on: {error}"))
 
-    def _reconcile(self) -> bool:
-        """True while there is more to do."""
+    def _reconcile(self) -> None:
         policies = sorted(self._policies(), key=self._precedence)
         if self._policy[0] and self._policy[0] not in (p["metadata"]["uid"] for p in policies):
             self._clean_up()
         if not policies or not (namespace := self._operator_namespace()):
-            return False
+            return
         policy, *others = policies
         for other in others:
             self._report(other, "ignored", namespace)
         inherited = controls.of_policy(policy)
         if not self._has_noticed(policy) or inherited.hold == "policy":
-            return True
+            return
         is_ready = False
         with self._reporting():
             is_ready = self._apply(policy, namespace, inherited)
         self._report(policy, "ready" if is_ready else "notReady", namespace)
-        return not is_ready
 
     def _policies(self) -> list[Tree]:
         return list((self._find(_POLICIES) or {}).get("items", ()))
@@ -101,6 +100,7 @@ class GpuOperator:
             self._delete_daemon_set()
             self._namespace = namespace
         nodes = [node for node in self._api.items("/api/v1/nodes") if has_gpus(node)]
+        self._node_versions = [node["metadata"]["resourceVersion"] for node in nodes]
         names = {node["metadata"]["uid"]: node["metadata"]["name"] for node in nodes}
         self._nodes = {
             uid: self._nodes.get(uid) or GpuNode(self._api, name) for uid, name in names.items()
