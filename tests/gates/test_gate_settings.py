@@ -80,3 +80,13 @@ def test_a_flag_that_cannot_take_effect_is_refused(data, flags, message):
 
 def test_asking_for_gates_where_there_is_no_check_is_said(data):
     assert "no component of this recipe has a check" in data.bundle("--readiness-hooks").notes
+
+
+def test_stated_tolerations_keep_a_job_off_dead_nodes(tmp_path):
+    bundle = bundled(tmp_path / "bundle", *GKE, "--system-node-toleration=infra:NoExecute")
+
+    job = load(bundle.folder("gpu-operator-dra-reroll") / "job.json")["spec"]
+    assert job["template"]["spec"]["tolerations"] == [
+        {"operator": "Exists", "effect": "NoSchedule"},
+        {"key": "infra", "operator": "Exists", "effect": "NoExecute"},
+    ]

@@ -63,7 +63,7 @@ def _job_spec(release: Release, chart: JobChart, labels: Tree) -> Tree:
         "restartPolicy": "Never",
         "serviceAccountName": release.name,
         "enableServiceLinks": False,
-        "tolerations": [{"operator": "Exists"}],
+        "tolerations": chart.tolerations,
         "affinity": {"nodeAffinity": _affinity()},
         "securityContext": {
             "runAsNonRoot": True,
@@ -94,7 +94,7 @@ def _job_spec(release: Release, chart: JobChart, labels: Tree) -> Tree:
 
 
 def _affinity() -> Tree:
-    """Any taint is tolerated, but GPU nodes are the ones that get drained and rebooted."""
+    """GPU nodes are the ones that get drained and rebooted."""
     not_windows = {"key": "kubernetes.io/os", "operator": "NotIn", "values": ["windows"]}
     no_gpu = {"key": "nvidia.com/gpu.present", "operator": "NotIn", "values": ["true"]}
     return {

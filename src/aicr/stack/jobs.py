@@ -8,6 +8,7 @@ import msgspec
 
 from aicr.catalog.remote_crds import RemoteCrd
 from aicr.documents.tree import Tree
+from aicr.kube.scheduling import TOLERATE_ALL, Toleration
 from aicr.stack.model import JobChart, Release, RemoteChart
 from aicr.stack.settings import Settings
 
@@ -26,8 +27,15 @@ def job_chart(settings: Settings, spec: Tree, rules: Iterable[Tree], version: st
         watched_version=version,
         image=settings.gate_image,
         node_selector=settings.system.selector,
+        tolerations=tuple(each.as_object() for each in _tolerations(settings)),
         deadline_seconds=math.ceil(spec["timeout"]) + _START_SECONDS,
     )
+
+
+def _tolerations(settings: Settings) -> tuple[Toleration, ...]:
+    """A dead node has a NoExecute taint, so those are tolerated blindly only by default."""
+    stated = settings.system.tolerations
+    return (TOLERATE_ALL,) if stated is None else (Toleration(effect="NoSchedule"), *stated)
 
 
 def fingerprint(releases: Sequence[Release]) -> str:

@@ -52,6 +52,7 @@ class JobChart(msgspec.Struct, frozen=True):
     watched_version: str
     image: str
     node_selector: dict[str, str]
+    tolerations: tuple[Tree, ...]
     deadline_seconds: int
     # If set, there is no Job for as long as these manifests render nothing.
     subject: ManifestChart | None = None
