@@ -115,7 +115,7 @@ def test_api_errors_that_persist_fail_the_release(cluster, gpus, data, repositor
     script = cluster.start(deploy)
     script.await_output("node gpu-1: its driver pod is not Ready")
 
-    gpus.api.delete(f"{RBAC}/clusterrolebindings/aicr:{OPERATOR}:{REROLL}")
+    gpus.api.patch(f"{RBAC}/clusterroles/aicr:{OPERATOR}:{REROLL}", {"rules": []})
 
     failure = script.finish(status=1).partition("FAILED: a fault has lasted")[2]
     assert " 403 " in failure

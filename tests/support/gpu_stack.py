@@ -7,6 +7,7 @@ cluster, so a GpuCluster needs a sandbox that no other test is using.
 
 import json
 
+from support.accounts import RBAC
 from support.waiting import eventually
 
 from aicr.incluster.workloads import PODS, dig, ready_since
@@ -245,14 +246,21 @@ class GpuCluster:
         ):
             for each in self.api.items(f"{group}/{plural}", labelSelector=selector):
                 namespace, name = each["metadata"]["namespace"], each["metadata"]["name"]
-                path = f"{group}/namespaces/{namespace}/{plural}/{name}"
-                if self.find(path):
-                    self.api.delete(path, {"propagationPolicy": "Background"})
+                self._delete(f"{group}/namespaces/{namespace}/{plural}/{name}")
+        self._delete(f"{RBAC}/clusterroles?labelSelector=app.kubernetes.io/part-of=aicr")
         eventually(lambda: not self.api.items("/api/v1/pods") and not any(self.states()))
         for node, labels in self._labels.items():
             self.label(node, dict.fromkeys(self.labels(node)) | labels)
             self.api.patch(f"/api/v1/nodes/{node}", {"metadata": {"annotations": None}})
             self.set_ready(node, True)
+
+    def _delete(self, path):
+        """The garbage collector may be first."""
+        try:
+            self.api.delete(path, {"propagationPolicy": "Background"})
+        except ApiError as error:
+            if error.status != 404:
+                raise
 
     def _pods(self, selector):
         return {
