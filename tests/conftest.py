@@ -3,11 +3,11 @@ import os
 
 import pytest
 from hypothesis import settings
-from support.commands import Data
 
 from aicr.sandbox.environment import without_cluster_settings
 from aicr.sandbox.session import Sandbox
 from aicr.tools import places, programs
+from support.commands import Data
 
 settings.register_profile("aicr", derandomize=True, deadline=None, database=None)
 settings.load_profile("aicr")

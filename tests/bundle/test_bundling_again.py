@@ -2,6 +2,7 @@ import stat
 from pathlib import Path
 
 import pytest
+
 from support.commands import bundled, files_of
 
 DROP_APP = ("--set", "app:enabled=false")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import jmespath
 import pytest
 import yaml
-from support.commands import aicr, bundled
-from support.waiting import eventually
 
 from aicr.kube.scheduling import Taint
 from aicr.sandbox.session import NodeSpec, Sandbox
+from support.commands import aicr, bundled
+from support.waiting import eventually
 
 COMPONENT = "gcp-driver-installer"
 GKE = ("--service", "gke", "--os", "cos")

@@ -1,8 +1,8 @@
 import jsonschema
 import pytest
-from support.commands import aicr, chart, load
 
 from aicr.workflows.catalogs import open_catalog
+from support.commands import aicr, chart, load
 
 DIGEST = "@sha256:" + "a" * 64
 

@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 import yaml
+
 from support.commands import bundled
 from support.waiting import eventually
 

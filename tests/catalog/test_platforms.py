@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 import yaml
+
 from support.commands import bundled
 
 H100 = ("--accelerator", "h100")

@@ -3,9 +3,9 @@
 import subprocess
 
 import pytest
-from support.commands import bundled, load
 
 from aicr.sandbox.session import Sandbox
+from support.commands import bundled, load
 
 MOVED = (
     "gpu-operator",

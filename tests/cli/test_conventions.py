@@ -4,10 +4,10 @@ import subprocess
 import sys
 
 import pytest
-from support.commands import aicr
 
 from aicr import __version__
 from aicr.cli import main, unsupported
+from support.commands import aicr
 
 
 def process(*args, **settings):

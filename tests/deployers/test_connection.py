@@ -5,6 +5,7 @@ import threading
 
 import pytest
 import yaml
+
 from support.charts import ECHO, crd, release
 from support.waiting import eventually
 

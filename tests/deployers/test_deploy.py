@@ -4,10 +4,10 @@ import signal
 import threading
 
 import pytest
-from support.charts import ECHO, WORKLOAD, chart_yaml, component, crd, release, widget
-from support.waiting import eventually
 
 from aicr.stack.model import LiteralChart, Manifest, ManifestChart
+from support.charts import ECHO, WORKLOAD, chart_yaml, component, crd, release, widget
+from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 both_helms = pytest.mark.usefixtures("each_helm")

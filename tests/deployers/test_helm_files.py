@@ -3,13 +3,13 @@ import subprocess
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.charts import component, release, stack, write_bundle
-from support.cluster import BASH
 
 from aicr.deployers import helm, readme, shell
 from aicr.errors import Problem
 from aicr.stack.model import LiteralChart, RemoteChart
 from aicr.tools import programs
+from support.charts import component, release, stack, write_bundle
+from support.cluster import BASH
 
 AWKWARD = "a b'\";$(echo x)`echo y`${HOME}\\ {{ z }} \u2019\n# include basics.sh\n"
 LOCAL = LiteralChart("")

@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 import yaml
-from support.charts import component, crd, release, stack, write_bundle
 
 from aicr.errors import InvalidInputError
 from aicr.stack.model import LiteralChart, Manifest, ManifestChart
+from support.charts import component, crd, release, stack, write_bundle
 
 HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: one\n"
 

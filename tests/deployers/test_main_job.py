@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support.charts import WORKLOAD
 from support.waiting import eventually
 

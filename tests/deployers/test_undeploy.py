@@ -3,9 +3,9 @@ import os
 import pty
 
 import pytest
-from support.charts import ECHO, crd, release, widget
 
 from aicr.stack.model import LiteralChart
+from support.charts import ECHO, crd, release, widget
 
 pytestmark = pytest.mark.cluster
 both_helms = pytest.mark.usefixtures("each_helm")

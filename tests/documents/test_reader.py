@@ -2,12 +2,12 @@ import json
 
 import pytest
 from hypothesis import given
-from support import strategies
 
 from aicr.documents import reader
 from aicr.documents.document import Place
 from aicr.documents.tree import same
 from aicr.errors import InvalidInputError, Location
+from support import strategies
 
 CLEAN = "# A note.\n---\nname: é\nitems:\n  - |\n    a\n    b\n"
 

@@ -1,11 +1,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.strategies import trees
 
 from aicr.documents import tree
 from aicr.documents.paths import parse_path
 from aicr.errors import InvalidInputError
+from support.strategies import trees
 
 
 @given(trees, trees)

@@ -4,11 +4,11 @@ import subprocess
 
 import yaml
 from hypothesis import example, given
-from support import strategies
 
 from aicr.documents import reader
 from aicr.documents.tree import same
 from aicr.documents.writer import to_json, to_yaml
+from support import strategies
 
 
 @given(strategies.values)

@@ -1,6 +1,7 @@
 """Which gates a bundle gets."""
 
 import pytest
+
 from support import gated
 from support.commands import bundled, load
 

@@ -4,11 +4,6 @@ import contextlib
 import subprocess
 
 import pytest
-from support import gated
-from support.accounts import api_with
-from support.cluster import Cluster
-from support.commands import load
-from support.waiting import eventually
 
 from aicr.documents import reader
 from aicr.documents.writer import to_json
@@ -16,6 +11,11 @@ from aicr.incluster import gate
 from aicr.incluster.job import JobError
 from aicr.kube.scheduling import Taint
 from aicr.sandbox.session import NodeSpec, Sandbox
+from support import gated
+from support.accounts import api_with
+from support.cluster import Cluster
+from support.commands import load
+from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 

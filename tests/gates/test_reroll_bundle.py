@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from support import gpu_stack
 from support.gpu_stack import DRA, OPERATOR, REROLL
 

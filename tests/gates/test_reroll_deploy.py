@@ -4,14 +4,14 @@ import contextlib
 import json
 
 import pytest
+
+from aicr.incluster.workloads import ready_since
+from aicr.sandbox.session import Sandbox
 from support import gpu_stack
 from support.accounts import RBAC
 from support.cluster import Cluster
 from support.gpu_stack import DRA, NEW, OLD, OPERATOR, REROLL, GpuCluster
 from support.waiting import eventually
-
-from aicr.incluster.workloads import ready_since
-from aicr.sandbox.session import Sandbox
 
 pytestmark = pytest.mark.cluster
 

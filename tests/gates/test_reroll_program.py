@@ -6,17 +6,17 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import charts, gpu_stack
-from support.accounts import RBAC, api_with
-from support.commands import Data
-from support.gpu_stack import EVICTION_LABEL, NEW, OLD, OPERATOR, PLUGIN, REROLL, GpuCluster
-from support.waiting import eventually
 
 from aicr.incluster import reroll
 from aicr.incluster.api import ApiError
 from aicr.incluster.job import JobError
 from aicr.incluster.workloads import DAEMON_SETS, DEPLOYMENTS
 from aicr.sandbox.session import Sandbox
+from support import charts, gpu_stack
+from support.accounts import RBAC, api_with
+from support.commands import Data
+from support.gpu_stack import EVICTION_LABEL, NEW, OLD, OPERATOR, PLUGIN, REROLL, GpuCluster
+from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 

@@ -4,9 +4,6 @@ import socket
 import uuid
 
 import pytest
-from support.accounts import api_with, authority
-from support.commands import UPSTREAM, needs_upstream
-from support.waiting import eventually
 
 from aicr.catalog.checks import parse_check
 from aicr.incluster import gate
@@ -14,6 +11,9 @@ from aicr.incluster.api import Api
 from aicr.incluster.assertions import evaluate
 from aicr.incluster.job import JobError
 from aicr.workflows.catalogs import open_catalog
+from support.accounts import api_with, authority
+from support.commands import UPSTREAM, needs_upstream
+from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 

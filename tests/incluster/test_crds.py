@@ -3,9 +3,6 @@ import json
 import uuid
 
 import pytest
-from support import charts
-from support.accounts import api_with
-from support.files import served
 
 from aicr.catalog.remote_crds import RemoteCrd
 from aicr.incluster import crds
@@ -13,6 +10,9 @@ from aicr.incluster.api import ApiError
 from aicr.incluster.job import JobError
 from aicr.stack.jobs import crd_job
 from aicr.stack.settings import Settings
+from support import charts
+from support.accounts import api_with
+from support.files import served
 
 pytestmark = pytest.mark.cluster
 

@@ -1,8 +1,8 @@
 import pytest
-from support.commands import aicr, chart
 
 from aicr.catalog import rules
 from aicr.workflows.catalogs import open_catalog
+from support.commands import aicr, chart
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from support.commands import aicr, bundled, files_of
 
 

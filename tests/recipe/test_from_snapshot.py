@@ -1,4 +1,5 @@
 import pytest
+
 from support.commands import aicr, snapshot_file
 
 FLOOR = [{"name": "K8s.server.version", "value": ">= 1.34"}]

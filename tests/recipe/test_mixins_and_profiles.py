@@ -1,9 +1,9 @@
 import pytest
-from support.commands import Data, chart, snapshot_file
 
 from aicr.catalog.catalog import Catalog
 from aicr.errors import InvalidInputError
 from aicr.tools.folders import FolderSource
+from support.commands import Data, chart, snapshot_file
 
 UBUNTU = {"name": "OS.release.ID", "value": "ubuntu"}
 

@@ -1,13 +1,13 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.commands import aicr, chart
 
 from aicr.catalog.layers import ComponentRef
 from aicr.recipe.model import Provenance
 from aicr.recipe.ordering import deployment_order
 from aicr.recipe.resolve import Request, resolve
 from aicr.workflows.catalogs import open_catalog
+from support.commands import aicr, chart
 
 TRAINING = {"service": "acme", "intent": "training"}
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support.waiting import eventually, processes_under
 
 pytestmark = pytest.mark.cluster

@@ -1,11 +1,11 @@
 import threading
 
 import pytest
+
+from aicr.sandbox.session import Sandbox
 from support import gpu_stack
 from support.gpu_stack import EVICTION_LABEL, NEW, OLD, POLICIES, POLICY, STATE, GpuCluster
 from support.waiting import eventually
-
-from aicr.sandbox.session import Sandbox
 
 pytestmark = pytest.mark.cluster
 

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support.commands import chart
-from support.files import served
-from support.waiting import eventually, processes_under
 
 from aicr.deployers import job_code
 from aicr.sandbox.bubblewrap import Confined
 from aicr.sandbox.pods import FAIL, SIMULATED
+from support.commands import chart
+from support.files import served
+from support.waiting import eventually, processes_under
 
 pytestmark = pytest.mark.cluster
 

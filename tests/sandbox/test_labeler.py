@@ -1,11 +1,11 @@
 import subprocess
 
 import pytest
-from support.waiting import eventually
 
 from aicr.catalog.registry import NodeLabelRule
 from aicr.kube.scheduling import Taint
 from aicr.sandbox.session import NodeSpec, Sandbox
+from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 

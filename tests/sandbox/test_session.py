@@ -8,12 +8,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support.waiting import processes_under
 
 from aicr.errors import UnavailableError
 from aicr.sandbox import control_plane
 from aicr.sandbox.session import Sandbox, check_platform
 from aicr.tools import programs
+from support.waiting import processes_under
 
 
 @pytest.fixture

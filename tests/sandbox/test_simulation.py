@@ -7,10 +7,10 @@ import threading
 import uuid
 
 import pytest
-from support.waiting import eventually
 
 from aicr.sandbox.api import Api, ApiError
 from aicr.sandbox.pods import FAIL, READY_AFTER, SIMULATED
+from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 

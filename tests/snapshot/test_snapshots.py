@@ -1,5 +1,4 @@
 import pytest
-from support.commands import snapshot_document
 
 from aicr.catalog.criteria import STANDARD_VALUES
 from aicr.documents import reader
@@ -8,6 +7,7 @@ from aicr.errors import ConflictError, InvalidInputError
 from aicr.snapshot.constraints import NODE_SET, Constraint, evaluate
 from aicr.snapshot.fingerprint import fingerprint
 from aicr.snapshot.model import load_snapshot
+from support.commands import snapshot_document
 
 GPUS = {"cloud.google.com/gke-accelerator": "nvidia-h100-80gb|a,b"}
 KNOWN = {dimension: text.split() for dimension, text in STANDARD_VALUES.items()}

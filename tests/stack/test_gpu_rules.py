@@ -1,6 +1,7 @@
 """The rules that tie components together, on the built-in catalog."""
 
 import pytest
+
 from support.commands import aicr, bundled, load, snapshot_file
 
 EKS = ("--service=eks",)

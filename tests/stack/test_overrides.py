@@ -1,7 +1,6 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import strategies
 
 from aicr.documents.scalars import spell
 from aicr.documents.tree import format_path
@@ -9,6 +8,7 @@ from aicr.errors import Location
 from aicr.stack.overrides import parse_set
 from aicr.workflows.bundling import bundle_from_options
 from aicr.workflows.options import BUNDLE_FIELDS, Options
+from support import strategies
 
 VALUES = "list: [{name: a}]\nmap: {key: 1}\nflag: true\ntext: old\n"
 

@@ -1,7 +1,7 @@
 import pytest
-from support.commands import chart, load
 
 from aicr.kube import names
+from support.commands import chart, load
 
 
 @pytest.fixture

@@ -3,9 +3,8 @@
 import base64
 import uuid
 
-from support.commands import load
-
 from aicr.incluster.api import Api
+from support.commands import load
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 

@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aicr.deployers import helm
+from aicr.deployers.target import Target
 from aicr.stack.model import Component, Release, RemoteChart, Stack
 from aicr.stack.values import Values
 
@@ -148,7 +149,7 @@ def stack(*releases, components=(), name="test", description="A test.", warnings
 
 
 def write_bundle(stack, folder):
-    for path, text in helm.render(stack).files.items():
+    for path, text in helm.render(stack, Target()).files.items():
         file = folder / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8")

@@ -8,9 +8,8 @@ import subprocess
 import uuid
 from pathlib import Path
 
-from support.waiting import eventually
-
 from aicr.sandbox.api import ApiError
+from support.waiting import eventually
 
 # Set it to another bash, such as 3.2, to run the scripts under that one.
 BASH = os.environ.get("AICR_TEST_BASH", "bash")

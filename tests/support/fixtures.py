@@ -4,6 +4,7 @@ import contextlib
 
 import msgspec
 import pytest
+
 from support import charts
 from support.cluster import Cluster
 

@@ -2,9 +2,8 @@
 
 import contextlib
 
-from support.commands import chart
-
 from aicr.sandbox.api import ApiError
+from support.commands import chart
 
 JOBS = "/apis/batch/v1"
 RBAC = "/apis/rbac.authorization.k8s.io/v1"

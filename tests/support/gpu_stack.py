@@ -7,12 +7,11 @@ cluster, so a GpuCluster needs a sandbox that no other test is using.
 
 import json
 
-from support.accounts import RBAC
-from support.waiting import eventually
-
 from aicr.incluster.workloads import PODS, dig, ready_since
 from aicr.sandbox.api import STRATEGIC_PATCH, ApiError
 from aicr.sandbox.nodes import timestamp
+from support.accounts import RBAC
+from support.waiting import eventually
 
 OPERATOR, DRA, REROLL = "gpu-operator", "nvidia-dra-driver-gpu", "gpu-operator-dra-reroll"
 PLUGIN = f"{DRA}-kubelet-plugin"

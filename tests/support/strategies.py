@@ -53,6 +53,8 @@ AWKWARD = [
     "",
 ]
 
+AWKWARD_FOR_TOOLS = ["019", "y", "${x}", "$${x}", "%{x}", "{{ x }}", "null", "1e3", "a: b", "\\n\n"]
+
 texts = st.sampled_from(AWKWARD) | st.text() | st.text("0123456789.eE+-_:xyn \n#")
 scalars = (
     st.none()

@@ -4,12 +4,12 @@ import json
 import subprocess
 
 import pytest
-from support.commands import UPSTREAM, aicr, bundled, files_of, needs_upstream
 
 from aicr.catalog import loading, rules
 from aicr.documents import reader
 from aicr.snapshot.model import load_snapshot
 from aicr.workflows.options import ConfigFile
+from support.commands import UPSTREAM, aicr, bundled, files_of, needs_upstream
 
 pytestmark = needs_upstream
 

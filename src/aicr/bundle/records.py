@@ -5,6 +5,7 @@ from typing import Any
 from aicr import __version__
 from aicr.bundle import checksums
 from aicr.deployers.output import Rendered
+from aicr.deployers.target import Target
 from aicr.documents import kinds
 from aicr.documents.tree import Tree, format_path
 from aicr.kube.scheduling import TOLERATE_ALL
@@ -18,11 +19,20 @@ STACK_FORMAT = 1
 
 
 def bundle_info(
-    stack: Stack, rendered: Rendered, settings: Settings, *, deployer: str, recipe: tuple[str, str]
+    stack: Stack,
+    rendered: Rendered,
+    settings: Settings,
+    target: Target,
+    *,
+    deployer: str,
+    recipe: tuple[str, str],
 ) -> Tree:
     """`recipe` is the text of recipe.yaml, and the version of the release that resolved it."""
     text, version = recipe
     optional = {
+        "repoURL": "--repo" in target.given_at and target.repo,
+        "targetRevision": "--repo-revision" in target.given_at and target.repo_revision,
+        "appName": target.app_name,
         "storageClass": settings.storage_class,
         "sharedStorageClass": settings.shared_storage_class,
         "nodeScheduling": _stated(

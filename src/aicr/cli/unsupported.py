@@ -17,13 +17,8 @@ _RESOLVE = "--runtime-inventory --inherit-from --inherit --require-evidence --ku
 FLAGS = {
     "recipe": f"{_RESOLVE} verify-catalog sign-catalog",
     "query": _RESOLVE,
-    "bundle": f"{_RESOLVE} --runtime-metrics-series "
-    "--runtime-metrics-namespace --vendor-charts --split --repo --app-name --chart-name "
-    "--argocd-name-prefix --argocd-destination-server --argocd-project --argocd-cascade-delete "
-    "--argocd-sync-retry-limit --argocd-sync-retry-backoff-duration "
-    "--argocd-sync-retry-backoff-factor --argocd-sync-retry-backoff-max-duration "
-    "--flux-namespace --flux-oci-source-name --fleet-namespace --fleet-mode "
-    "--terraform-child-module --terraform-cluster-rollover --image-refs --attest "
+    "bundle": f"{_RESOLVE} --runtime-metrics-series --runtime-metrics-namespace --vendor-charts "
+    "--split --chart-name --flux-oci-source-name --image-refs --attest "
     "--certificate-identity-regexp --identity-token --oidc-device-flow --fulcio-url --rekor-url "
     "--signing-config --signing-key --tlog-upload --yes --assume-yes --plain-http --insecure-tls",
     "verify": "--require-creator --cli-version-constraint --certificate-identity-regexp --key "

@@ -6,6 +6,7 @@ from aicr.deployers import readme, shell
 from aicr.deployers.local_charts import local_chart
 from aicr.deployers.output import Rendered, numbered_folders
 from aicr.deployers.static import read_template
+from aicr.deployers.target import Target
 from aicr.deployers.values_files import CLUSTER_VALUES, values_files
 from aicr.documents.tree import format_path
 from aicr.stack.model import (
@@ -19,7 +20,7 @@ from aicr.stack.model import (
 )
 
 
-def render(stack: Stack) -> Rendered:
+def render(stack: Stack, _target: Target) -> Rendered:
     folders = numbered_folders(stack)
     editable = {
         component.main_release: f"{folders[component.main_release]}/{CLUSTER_VALUES}"
@@ -47,7 +48,7 @@ def render(stack: Stack) -> Rendered:
     for release in stack.releases:
         for path, text in _release_files(stack, release, folders).items():
             files[f"{folders[release.name]}/{path}"] = text
-    return Rendered(dict(sorted(files.items())), "deploy.sh", folders, editable)
+    return Rendered(dict(sorted(files.items())), "deploy.sh", folders)
 
 
 def _release_files(stack: Stack, release: Release, folders: dict[str, str]) -> dict[str, str]:

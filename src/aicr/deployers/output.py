@@ -2,6 +2,7 @@
 
 import msgspec
 
+from aicr.errors import Problem
 from aicr.stack.model import Stack
 
 
@@ -11,8 +12,8 @@ class Rendered(msgspec.Struct, frozen=True):
     entrypoint: str
     # Release name to folder.
     folders: dict[str, str]
-    # Main release name to the cluster-values.yaml that the user edits.
-    editable: dict[str, str]
+    # What this deployer cannot do for this stack. Its README says the same.
+    warnings: tuple[Problem, ...] = ()
 
 
 def numbered_folders(stack: Stack) -> dict[str, str]:

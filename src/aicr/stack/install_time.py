@@ -42,8 +42,17 @@ def finish(draft: Draft, main_release: str) -> Component:
     for path in required:
         # Any other path with no value gets no stub, which would hide the chart's own default.
         later = assign(later, path, lookup(later, path, ""))
+    secrets = map(parse_path, draft.entry.install_time_secret_paths)
+    has_secret = any(map(draft.dynamic_over, secrets))
     return Component(
-        draft.name, main_release, draft.values, static, later, tuple(paths), tuple(required)
+        draft.name,
+        main_release,
+        draft.values,
+        static,
+        later,
+        tuple(paths),
+        tuple(required),
+        has_secret,
     )
 
 

@@ -74,6 +74,7 @@ class Component(msgspec.Struct, frozen=True):
     dynamic_paths: tuple[KeyPath, ...] = ()
     # An install must stop while one of these is absent, null, "", [] or {}.
     required_at_install: tuple[KeyPath, ...] = ()
+    has_install_time_secret: bool = False
 
 
 class Release(msgspec.Struct, frozen=True):

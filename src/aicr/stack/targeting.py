@@ -51,9 +51,7 @@ class Targeting:
         if name in self._refs:
             return self._refs[name]
         if target.key == RESERVED_NAME:
-            raise InvalidInputError(
-                "'deployer:' settings are for Argo CD's deployers", at=target.at
-            )
+            raise InvalidInputError("only --set takes 'deployer:' settings", at=target.at)
         present = [key for key, owner in self._names.items() if owner in self._refs]
         if name:
             hint = f"its components: {', '.join(self._refs)}"

@@ -49,6 +49,11 @@ _PINS = {
     "kustomize": _Pin("kustomize", "5.8.1", "kustomize"),
     "shellcheck": _Pin("shellcheck", "0.11.0", "shellcheck"),
     "bwrap": _Pin("bubblewrap", "0.11.1", "bwrap"),
+    "helmfile": _Pin("helmfile", "1.5.2", "helmfile"),
+    "tofu": _Pin("opentofu", "1.11.5", "tofu"),
+    "argocd": _Pin("argocd-cli", "3.4.3", "argocd"),
+    "redis-server": _Pin("redis-server", "8.8.0", "redis-server"),
+    "flux": _Pin("flux", "2.8.8", "flux"),
     "etcd": _Pin("etcd", "3.4.16", "etcd"),
     **{name: _Pin("kubernetes-server", _KUBERNETES, name) for name in _SERVERS},
 }

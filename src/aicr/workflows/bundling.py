@@ -9,20 +9,17 @@ from aicr.bundle import checksums, records
 from aicr.catalog.catalog import Catalog
 from aicr.catalog.layers import ComponentRef
 from aicr.catalog.loading import REGISTRY_FILE
-from aicr.deployers import helm
+from aicr.deployers.target import Target
 from aicr.documents.writer import to_yaml
-from aicr.errors import InvalidInputError, Location, Problem, suggest
+from aicr.errors import InvalidInputError, Location, Problem
 from aicr.recipe.model import Recipe, Resolved
 from aicr.stack.build import build_stack
 from aicr.stack.model import Stack
 from aicr.stack.settings import Settings
 from aicr.tools.folders import FolderSource
-from aicr.workflows import recipes
+from aicr.workflows import deployers, recipes
 from aicr.workflows.options import RESOLVE_FIELDS, Options
 from aicr.workflows.settings import parse_settings
-
-DEPLOYERS = {"helm": helm.render}
-_PLANNED_DEPLOYERS = ("helmfile", "flux", "argocd", "argocd-helm", "terraform", "fleet")
 
 
 class Bundle(NamedTuple):
@@ -32,23 +29,33 @@ class Bundle(NamedTuple):
 
 
 def bundle_from_options(options: Options) -> Bundle:
-    deployer = _deployer(options)
+    deployer = deployers.chosen_deployer(options)
     options.refuse_unread("bundle")
     warnings: list[Problem] = []
     settings = parse_settings(options, warnings)
+    target = deployers.parse_target(options, deployer, warnings)
     resolving = Options(options.flags, options.config, RESOLVE_FIELDS)
     catalog = recipes.catalog_for(resolving)
     resolved = _recipe(catalog, options, resolving)
     resolved = resolved._replace(warnings=(*catalog.warnings, *resolved.warnings, *warnings))
-    return make_bundle(catalog, resolved, settings, deployer)
+    return make_bundle(catalog, resolved, settings, deployer, target)
 
 
-def make_bundle(catalog: Catalog, resolved: Resolved, settings: Settings, deployer: str) -> Bundle:
+def make_bundle(
+    catalog: Catalog, resolved: Resolved, settings: Settings, deployer: str, target: Target
+) -> Bundle:
     stack, recipe = build_stack(catalog, resolved, settings, functools.partial(_kustomize, catalog))
-    rendered = DEPLOYERS[deployer](replace(stack, warnings=tuple(map(_portable, stack.warnings))))
+    portable = replace(stack, warnings=tuple(map(_portable, stack.warnings)))
+    rendered = deployers.render(deployer, portable, target)
+    stack = replace(stack, warnings=(*stack.warnings, *rendered.warnings))
     recipe_text = to_yaml(recipe.to_document())
     info = records.bundle_info(
-        stack, rendered, settings, deployer=deployer, recipe=(recipe_text, recipe.metadata.version)
+        stack,
+        rendered,
+        settings,
+        target,
+        deployer=deployer,
+        recipe=(recipe_text, recipe.metadata.version),
     )
     texts = rendered.files | {
         records.RECIPE_FILE: recipe_text,
@@ -64,18 +71,6 @@ def make_bundle(catalog: Catalog, resolved: Resolved, settings: Settings, deploy
 def _portable(warning: Problem) -> Problem:
     """The same input gives the same bundle, wherever its files lie."""
     return warning._replace(at=None) if warning.at and warning.at.source[:2] != "--" else warning
-
-
-def _deployer(options: Options) -> str:
-    given = options.get("--deployer")
-    name: str = given.value.strip().lower() if given else "helm"
-    if given and name in _PLANNED_DEPLOYERS:
-        hint = f"available: {', '.join(DEPLOYERS)}"
-        raise InvalidInputError(f"the {name} deployer is not supported yet", at=given.at, hint=hint)
-    if given and name not in DEPLOYERS:
-        hint = suggest(name, DEPLOYERS, "deployers")
-        raise InvalidInputError(f"unknown deployer {name!r}", at=given.at, hint=hint)
-    return name
 
 
 def _recipe(catalog: Catalog, options: Options, resolving: Options) -> Resolved:

@@ -122,7 +122,7 @@ class RuntimeMetrics(Model, frozen=True):
 
 class Backoff(Model, frozen=True):
     duration: str = ""
-    factor: Count = 0
+    factor: Count | None = None
     max_duration: str = ""
 
 
@@ -142,6 +142,8 @@ class ArgoCd(Model, frozen=True):
 class Deployment(Model, frozen=True):
     deployer: str = ""
     repo: str = ""
+    repo_path: str = ""
+    repo_revision: str = ""
     set: Strings = ()
     dynamic: Strings = ()
     vendor_charts: bool = False

@@ -9,6 +9,8 @@ from aicr.documents.models import encode
 from aicr.documents.tree import Tree, leaves, lookup
 from aicr.errors import InvalidInputError, Location, Problem
 
+_ARGOCD = "bundle.deployment.argocd"
+
 # Each flag's field under `spec`.
 RESOLVE_FIELDS = {
     "--data": "recipe.data",
@@ -27,6 +29,18 @@ BUNDLE_FIELDS = {
     "--deployer": "bundle.deployment.deployer",
     "--set": "bundle.deployment.set",
     "--dynamic": "bundle.deployment.dynamic",
+    "--repo": "bundle.deployment.repo",
+    "--repo-path": "bundle.deployment.repoPath",
+    "--repo-revision": "bundle.deployment.repoRevision",
+    "--app-name": "bundle.deployment.appName",
+    "--argocd-name-prefix": f"{_ARGOCD}.namePrefix",
+    "--argocd-destination-server": f"{_ARGOCD}.destinationServer",
+    "--argocd-project": f"{_ARGOCD}.project",
+    "--argocd-cascade-delete": f"{_ARGOCD}.cascadeDelete",
+    "--argocd-sync-retry-limit": f"{_ARGOCD}.syncRetry.limit",
+    "--argocd-sync-retry-backoff-duration": f"{_ARGOCD}.syncRetry.backoff.duration",
+    "--argocd-sync-retry-backoff-factor": f"{_ARGOCD}.syncRetry.backoff.factor",
+    "--argocd-sync-retry-backoff-max-duration": f"{_ARGOCD}.syncRetry.backoff.maxDuration",
     "--stack-name": "bundle.deployment.stackName",
     "--system-node-selector": "bundle.scheduling.systemNodeSelector",
     "--system-node-toleration": "bundle.scheduling.systemNodeTolerations",

@@ -43,10 +43,11 @@ def parse_settings(options: Options, warnings: list[Problem]) -> Settings:
         tolerations = each(flag, parse_toleration) if options.get(flag) else None
         return Placement(_selector(options, f"--{tier}-node-selector", faults), tolerations)
 
+    sets = (each for each in options.items("--set") if not each.value.startswith("deployer:"))
     settings = Settings(
         stack_name=one("--stack-name", _stack_name) or DEFAULT_STACK_NAME,
         overrides=(
-            *each("--set", overrides.parse_set),
+            *_parse_all(sets, overrides.parse_set, faults),
             *each("--set-string", _set_string),
             *each("--set-file", lambda text, at: _set_file(text, at, warnings)),
             *each("--set-json", _set_json),

@@ -24,12 +24,37 @@ _PLACEMENT_FLAGS = (
     ("--accelerated-node-toleration", "TOLERATION", "as for system nodes"),
     ("--workload-selector", "KEY=VALUE", "pods that node tuning must not evict"),
 )
+# A flag with no placeholder is a switch.
+_DEPLOYER_FLAGS = (
+    ("--repo", "URL", "the Git repository that the bundle will be committed to"),
+    ("--repo-path", "DIR", "the bundle's folder in it; default: its root"),
+    ("--repo-revision", "BRANCH", "default: main"),
+    ("--app-name", "NAME", "of Argo CD's parent Application, or Fleet's GitRepo"),
+    ("--argocd-name-prefix", "TEXT", "for the children's names"),
+    ("--argocd-destination-server", "URL", "default: Argo CD's own cluster"),
+    ("--argocd-project", "NAME", "for the children; default: default"),
+    ("--argocd-cascade-delete", "", "deleting an Application deletes what it installed"),
+    ("--argocd-sync-retry-limit", "N", "retries of a failed sync"),
+    ("--argocd-sync-retry-backoff-duration", "DURATION", "the first pause"),
+    ("--argocd-sync-retry-backoff-factor", "N", "what each pause is multiplied by"),
+    ("--argocd-sync-retry-backoff-max-duration", "DURATION", "the longest pause"),
+    ("--flux-namespace", "NAME", "of the Flux objects; default: flux-system"),
+    ("--fleet-namespace", "NAME", "the workspace; default: fleet-default"),
+    ("--fleet-mode", "MODE", "gitrepo (default) or helmop"),
+    ("--terraform-child-module", "", "no provider block, for use from another module"),
+    ("--terraform-cluster-rollover", "", "replace all releases when cluster_keepers changes"),
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--recipe", "-r", metavar="FILE", help="a recipe, or an overlay to resolve")
     parser.add_argument("--output", "-o", metavar="DIR", help="default: the current folder")
-    parser.add_argument("--deployer", "-d", metavar="NAME", help="helm (default)")
+    parser.add_argument(
+        "--deployer",
+        "-d",
+        metavar="NAME",
+        help="helm (default), helmfile, flux, argocd, argocd-helm, terraform or fleet",
+    )
     parser.add_argument("--stack-name", metavar="NAME", help="labels each release; default: aicr")
     options.add_switch(parser, "--serial", "install in one chain, not along the graph")
     options.add_switch(parser, "--force", "overwrite edited files of an earlier bundle")
@@ -47,6 +72,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="or none; default: nvidia.com/dra-kubelet-plugin=true",
     )
     _add_gates(parser)
+    _add_deployers(parser)
     options.add_resolve(parser)
 
 
@@ -65,6 +91,16 @@ def _add_gates(parser: argparse.ArgumentParser) -> None:
     options.add_switch(group, "--dra-reroll", "=false: no DRA plugin restart after a new driver")
     group.add_argument("--dra-reroll-timeout", metavar="DURATION", help="default: from --nodes")
     group.add_argument("--dra-reroll-stall", metavar="DURATION", help="with no progress: 15m")
+
+
+def _add_deployers(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("deployers")
+    for name, metavar, summary in _DEPLOYER_FLAGS:
+        if metavar:
+            kind = options.count if metavar == "N" else str
+            group.add_argument(name, type=kind, metavar=metavar, help=summary)
+        else:
+            options.add_switch(group, name, summary)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,0 +1,164 @@
+"""The contract of docs/deployers.md, as scenarios. They look only at the cluster.
+
+The stack is app, then db, then web; and side, twig, leaf, which ends deeper than the gate of app.
+"""
+
+import pytest
+
+from aicr.sandbox.api import ApiError
+from support import gated
+from support.charts import ECHO
+from support.strategies import AWKWARD_FOR_TOOLS
+from support.waiting import eventually
+
+pytestmark = pytest.mark.cluster
+
+COMPONENTS = ("app", "db", "web", "side", "twig", "leaf")
+
+
+@pytest.fixture
+def bundle(data, repository, cluster, deployer, driver):
+    for name in COMPONENTS:
+        repository.add(name)
+    repository.add("app", version="1.1.0")
+    data.registry(*(gated.served_chart(name, repository, cluster.namespace) for name in COMPONENTS))
+    data.write(
+        "m.yaml", ECHO.replace("{{ .Release.Name }}", "db-post").replace(".Values", ".Values.db")
+    )
+    refs = [
+        {"name": "app"},
+        {"name": "db", "dependencyRefs": ["app"], "manifestFiles": ["m.yaml"]},
+        {"name": "web", "dependencyRefs": ["db"]},
+        {"name": "side"},
+        {"name": "twig", "dependencyRefs": ["side"]},
+        {"name": "leaf", "dependencyRefs": ["twig"]},
+    ]
+    data.overlay("base", componentRefs=refs)
+    data.write("components/app/readiness.yaml", gated.check(gated.signal_is_green()))
+
+    def write(*flags, **sizes):
+        sets = (f"--set={name}:size={size}" for name, size in sizes.items())
+        gates = ("--readiness-hooks", "--gate-window=0.2s", f"--stack-name={cluster.namespace}")
+        return data.bundle(f"--deployer={deployer}", *driver.flags(), *gates, *sets, *flags)
+
+    return write
+
+
+def size(cluster, release):
+    """The size that the release's chart was last given; None if it is not installed."""
+    if cluster.find(cluster.path("configmaps", release)):
+        return cluster.values(release).get("size", 0)
+    return None
+
+
+def gate_pods(cluster):
+    pods = cluster.api.items(
+        cluster.path("pods", "").rstrip("/"), labelSelector="aicr.run/job=gate"
+    )
+    return {pod["metadata"]["uid"]: pod for pod in pods}
+
+
+def await_blocking_gate(cluster):
+    def is_blocking(pod):
+        try:
+            log = cluster.api.text(cluster.path("pods", pod["metadata"]["name"]) + "/log")
+        except ApiError:
+            return False
+        return pod["status"]["phase"] == "Running" and 'found "red"' in log
+
+    eventually(lambda: any(map(is_blocking, gate_pods(cluster).values())), 120)
+
+
+def test_order_on_first_install_and_on_upgrade(bundle, driver, cluster):
+    gated.set_signal(cluster, "red")
+    bundle(app=1, db=1, web=1)
+    driver.start()
+    await_blocking_gate(cluster)
+    assert [size(cluster, name) for name in ("app", "db", "db-post", "web")] == [
+        1,
+        None,
+        None,
+        None,
+    ]
+    gated.set_signal(cluster, "green")
+    assert driver.finish()
+    assert [size(cluster, name) for name in ("db", "db-post", "web")] == [1, 1, 1]
+
+    # db does not change, and must not let web through.
+    gated.set_signal(cluster, "red")
+    bundle(app=2, db=1, web=2)
+    driver.start()
+    await_blocking_gate(cluster)
+    assert [size(cluster, name) for name in ("app", "web")] == [2, 1]
+    gated.set_signal(cluster, "green")
+    assert driver.finish()
+    assert size(cluster, "web") == 2
+
+
+def test_independent_branches(bundle, driver, cluster):
+    gated.set_signal(cluster, "red")
+    bundle(leaf=1)
+    driver.start()
+
+    await_blocking_gate(cluster)
+    eventually(lambda: size(cluster, "leaf") == 1)
+
+    assert size(cluster, "db") is None
+    gated.set_signal(cluster, "green")
+    assert driver.finish()
+
+
+def test_a_gate_runs_again_on_a_change_and_not_on_a_no_op(bundle, driver, cluster, data):
+    gated.set_signal(cluster, "green")
+    seen = set()
+
+    def runs_the_gate(**sizes):
+        bundle(**sizes)
+        assert driver.apply()
+        new = gate_pods(cluster).keys() - seen
+        seen.update(new)
+        return bool(new)
+
+    assert runs_the_gate(app=1)
+    assert not runs_the_gate(app=1, side=1)
+    assert runs_the_gate(app=2, side=1)
+    data.acme({"name": "app", "version": "1.1.0"})
+    assert runs_the_gate(app=2, side=1)
+
+
+def test_an_install_time_edit_reaches_the_component_and_its_gate(bundle, driver, cluster):
+    gated.set_signal(cluster, "green")
+    bundle("--dynamic=app:size", app=1)
+    assert driver.apply()
+    before = gate_pods(cluster).keys()
+
+    driver.edit("app", {"size": 2})
+
+    assert driver.apply()
+    assert size(cluster, "app") == 2
+    assert gate_pods(cluster).keys() - before
+
+
+def test_failure_retry_and_removal(bundle, driver, cluster):
+    gated.set_signal(cluster, "red")
+    bundle("--gate-timeout=1s")
+    assert not driver.apply()
+    assert size(cluster, "db") is None
+
+    gated.set_signal(cluster, "green")
+    assert driver.apply()
+    assert size(cluster, "web") == 0
+
+    driver.remove()
+    eventually(lambda: [size(cluster, name) for name in COMPONENTS] == [None] * len(COMPONENTS))
+    eventually(lambda: not gated.gate_objects(cluster))
+
+
+def test_awkward_strings_reach_remote_and_local_charts(bundle, driver, cluster, data):
+    gated.set_signal(cluster, "green")
+    data.acme({"name": "db", "overrides": {"texts": AWKWARD_FOR_TOOLS}})
+    bundle()
+
+    assert driver.apply()
+
+    assert cluster.values("db")["texts"] == cluster.values("db-post")["texts"] == AWKWARD_FOR_TOOLS

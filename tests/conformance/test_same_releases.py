@@ -1,0 +1,66 @@
+"""Every deployer hands Helm the same releases as the helm deployer does."""
+
+import functools
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from aicr.documents import reader
+from aicr.documents.writer import to_json, to_yaml
+from aicr.workflows.deployers import DEPLOYERS
+from support import drivers
+from support.commands import bundled, files_of
+from support.leaves import every_request
+from support.strategies import AWKWARD_FOR_TOOLS
+
+AWKWARD = f"--set-json=dra-node-labeler:texts={to_json(AWKWARD_FOR_TOOLS)}"
+FLAGS = ("--readiness-hooks", AWKWARD, AWKWARD.replace("dra-node-labeler", "nfd"))
+
+
+@functools.cache
+def _render(helm, files, namespace, values):
+    with tempfile.TemporaryDirectory() as name:
+        for path, content in (*files, ("given.yaml", values.encode())):
+            Path(name, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(name, path).write_bytes(content)
+        command = [helm, "template", "release", name, "-n", namespace, "-f", f"{name}/given.yaml"]
+        done = subprocess.run(command, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return sorted(to_json(each.value) for each in reader.read_all(done.stdout, "rendered"))
+
+
+def comparable(helm, install):
+    """A local chart by its objects. One with a Job by the Job's task, since mechanisms differ."""
+    if not isinstance(install.chart, Path):
+        return install.namespace, tuple(install.chart), install.values
+    if (install.chart / "code/spec.json").exists():
+        return install.namespace, (install.chart / "code/spec.json").read_text(), install.values
+    parts = ("Chart.yaml", "templates/", "manifests/")
+    files = frozenset((k, v) for k, v in files_of(install.chart).items() if k.startswith(parts))
+    return (
+        install.namespace,
+        _render(helm, files, install.namespace, to_yaml(install.values)),
+        install.values,
+    )
+
+
+@pytest.fixture(scope="module")
+def releases_of(helm4):
+    def releases(deployer, flags):
+        with tempfile.TemporaryDirectory() as name:
+            root = bundled(Path(name, "bundle"), f"--deployer={deployer}", *flags, *FLAGS).root
+            installs = drivers.module_of(deployer).read(root, helm4)
+            return {name: comparable(helm4, each) for name, each in installs.items()}
+
+    return functools.cache(releases)
+
+
+@pytest.mark.parametrize("deployer", DEPLOYERS[1:])
+def test_every_built_in_leaf_gives_the_same_releases(releases_of, deployer):
+    for name, flags in every_request():
+        expected = releases_of("helm", flags)
+
+        assert expected["nfd"][2]["texts"] == AWKWARD_FOR_TOOLS
+        assert releases_of(deployer, flags) == expected, name

@@ -1,0 +1,61 @@
+"""A module for each deployer: how its tool is run, and how it would read a bundle.
+
+Each has `read(root, helm) -> dict[str, Install]`. One whose tool can be run has a `Driver`.
+"""
+
+import importlib
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Install(NamedTuple):
+    """What a tool would hand to Helm for one release."""
+
+    namespace: str
+    # A remote chart's repository, name and version; or the folder of a local one.
+    chart: tuple[str, str, str] | Path
+    # All its values files merged, less the keys that only serve the deployer's mechanism.
+    values: dict
+
+
+class BaseDriver:
+    """Installs successive bundles of one stack, all written to `root`, with the real tool."""
+
+    # What the tool cannot keep: a scenario's name, and the reason that the docs give.
+    limits = {}
+
+    def __init__(self, cluster, root, helm):
+        self.cluster, self.root, self.helm = cluster, root, helm
+
+    def flags(self):
+        """For `aicr bundle`."""
+        return ()
+
+    def start(self):
+        """Begin to install or upgrade the bundle as it now stands, or to retry it."""
+        raise NotImplementedError
+
+    def finish(self):
+        """Wait until the tool has settled, and say whether all of it succeeded."""
+        raise NotImplementedError
+
+    def edit(self, component, values):
+        """Give install-time values, as the bundle's README says."""
+        (file,) = self.root.glob(f"[0-9][0-9][0-9]-{component}/cluster-values.yaml")
+        file.write_text(json.dumps(values))
+
+    def remove(self):
+        """As the bundle's README says."""
+        raise NotImplementedError
+
+    def close(self):
+        """End whatever is still running."""
+
+    def apply(self):
+        self.start()
+        return self.finish()
+
+
+def module_of(deployer):
+    return importlib.import_module(f"{__name__}.{deployer.replace('-', '_')}")
