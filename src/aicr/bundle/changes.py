@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 from aicr.bundle import checksums, records
 from aicr.documents import reader
 from aicr.documents.paths import parse_path
-from aicr.documents.tree import MISSING, format_path, leaves, lookup
+from aicr.documents.tree import MISSING, Tree, format_path, leaves, lookup
 from aicr.errors import ConflictError, Location, Problem
 
-CLUSTER_VALUES = "cluster-values.yaml"
+_USERS_FILES = ("/cluster-values.yaml", "/configmap-values.yaml")
 
 _FORCE = "move your change into the recipe or a flag; --force discards it"
 
@@ -29,7 +29,7 @@ def plan(root: Path, files: Mapping[str, bytes], *, force: bool) -> Changes:
     earlier = _earlier_digests(root)
     ConflictError.raise_any(_obstacles(root, earlier, files))
     states = {path: _state(root, path, earlier, files) for path in {**earlier, **files}}
-    new_paths = {_unnumbered(path): path for path in files if path.endswith(CLUSTER_VALUES)}
+    new_paths = {_unnumbered(path): path for path in files if path.endswith(_USERS_FILES)}
     carry = {
         new_paths[_unnumbered(path)]: path
         for path, state in states.items()
@@ -107,9 +107,9 @@ def _unnumbered(path: str) -> str:
 
 def _lost_values(root: Path, kept: str, generated: bytes) -> Iterator[Problem]:
     """A path that has just become dynamic leaves values.yaml, so the kept file must have it."""
-    present = reader.read((root / kept).read_bytes(), str(root / kept)).value
+    present = _values_in((root / kept).read_bytes(), str(root / kept))
     known = [parse_path(text) for text in _earlier_dynamic_paths(root, kept)]
-    for path, value in leaves(reader.read(generated, kept).value or {}):
+    for path, value in leaves(_values_in(generated, kept)):
         is_new = not any(path[: len(old)] == old for old in known)
         if is_new and value != "" and lookup(present, path, MISSING) is MISSING:
             yield Problem(
@@ -117,6 +117,14 @@ def _lost_values(root: Path, kept: str, generated: bytes) -> Iterator[Problem]:
                 Location(str(root / kept)),
                 "add that value to it, or delete the file to have it written afresh",
             )
+
+
+def _values_in(data: bytes, source: str) -> Tree:
+    """A Flux bundle wraps them in a ConfigMap."""
+    value = reader.read(data, source).value
+    if lookup(value, ("kind",)) == "ConfigMap":
+        value = reader.read(lookup(value, ("data", "values.yaml")) or "", source).value
+    return value if isinstance(value, dict) else {}
 
 
 def _earlier_dynamic_paths(root: Path, kept: str) -> list[str]:

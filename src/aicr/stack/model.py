@@ -91,6 +91,10 @@ class Release(msgspec.Struct, frozen=True):
     # Helm never upgrades crds/. The owner's are applied first, but for those of these subcharts.
     owns_crds: bool = False
     foreign_crd_subcharts: tuple[str, ...] = ()
+    # It makes objects of kinds that its own component defines, so no first diff can validate it.
+    needs_own_crds: bool = False
+    # Its chart has a Namespace object, which may be the release's own.
+    holds_its_namespace: bool = False
 
 
 class NodeLabel(msgspec.Struct, frozen=True):

@@ -67,8 +67,19 @@ def release_of(draft: Draft, role: Role, chart: Chart) -> Release:
         timeout_seconds=math.ceil(parse_duration(entry.install.timeout)),
         retries=entry.install.retries,
         owns_crds=owns_crds,
+        needs_own_crds={
+            "main": entry.has_self_ref_crds,
+            "post": entry.manifests_use_chart_crds,
+        }.get(role, False),
+        holds_its_namespace=_has_a_namespace(chart),
         foreign_crd_subcharts=entry.owns_crds_exclude_subcharts if owns_crds else (),
     )
+
+
+def _has_a_namespace(chart: Chart) -> bool:
+    texts = chart.manifests if isinstance(chart, ManifestChart) else ()
+    sources = (chart,) if isinstance(chart, LiteralChart) else texts
+    return any(re.search(r"(?m)^kind: *Namespace *$", each.text) for each in sources)
 
 
 def _helm_charts(draft: Draft, sources: Sources) -> Iterator[tuple[Role, Chart]]:
