@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from support.commands import bundled, files_of
+from support.commands import aicr, bundled, files_of
 
 DROP_APP = ("--set", "app:enabled=false")
 
@@ -121,3 +121,11 @@ def test_only_the_data_files_that_are_used_are_copied_and_none_is_private(data):
     for path in (root, *root.rglob("*")):
         wanted = folder_mode if path.is_dir() or path.suffix == ".sh" else file_mode
         assert stat.S_IMODE(path.stat().st_mode) == stat.S_IMODE(wanted), path
+
+
+def test_a_recipe_in_the_folder_does_not_lose_components_to_its_own_bundle(data):
+    recipe = data.bundle().root / "recipe.yaml"
+    again = ("bundle", *data.flags, "-r", recipe, "-o", data.output)
+    assert aicr(*again).code == 0
+
+    aicr(*again, *DROP_APP).refused("would overwrite its own input")

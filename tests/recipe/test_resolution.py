@@ -202,3 +202,14 @@ def test_each_step_takes_the_first_ready_component_whatever_the_input_order(grap
     for index, name in enumerate(order):
         done = set(order[:index])
         assert name == min(each for each in graph.keys() - done if graph[each] <= done)
+
+
+def test_hardware_that_no_overlay_is_written_for_is_said():
+    criteria = ("recipe", "--service=eks", "--os=ubuntu", "--intent=training")
+
+    assert "no overlay is written for" in aicr(*criteria, "--gpu=b200").err
+    assert aicr(*criteria, "--gpu=h200").err == ""
+
+
+def test_an_os_that_the_recipe_does_not_name_can_be_left_out(data):
+    data.recipe("--os=cos").refused("leave out --os")

@@ -6,11 +6,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from aicr.bundle import changes, checksums
-from aicr.errors import InvalidInputError, Location, Problem
+from aicr.errors import ConflictError, InvalidInputError, Location, Problem
 
 
-def write(root: Path, files: Mapping[str, bytes], *, force: bool = False) -> list[Problem]:
-    """Write all of it or, on any failure, leave the folder as it was. Returns warnings."""
+def write(
+    root: Path, files: Mapping[str, bytes], *, force: bool = False, source: Path | None = None
+) -> list[Problem]:
+    """Write all of it or, on any failure, leave the folder as it was. Returns warnings.
+
+    `source` is the recipe that the bundle was made from, which may lie in the folder.
+    """
     try:
         if not root.exists():
             _create(root.resolve(), files)
@@ -18,6 +23,15 @@ def write(root: Path, files: Mapping[str, bytes], *, force: bool = False) -> lis
         if not root.is_dir():
             raise InvalidInputError("is not a folder", at=Location(str(root)))
         planned = changes.plan(root, files, force=force)
+        if (
+            source
+            and not force
+            and source.resolve() in {(root / p).resolve() for p in planned.write}
+        ):
+            hint = "choose another --output; --force replaces it with the recipe as bundled"
+            raise ConflictError(
+                "the bundle would overwrite its own input", at=Location(str(source)), hint=hint
+            )
         _update(root, planned)
         return [*planned.warnings, *_remove_empty_folders(root, planned, files)]
     except OSError as error:

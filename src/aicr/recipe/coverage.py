@@ -1,6 +1,6 @@
 """Refusing a recipe that meets only some of the criteria."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from aicr.catalog.catalog import Catalog
 from aicr.catalog.criteria import Stated, as_flags
@@ -25,6 +25,9 @@ def completions(catalog: Catalog, stated: Stated, dimension: str) -> list[Stated
 def advice(catalog: Catalog, stated: Stated, dimension: str) -> str:
     if additions := completions(catalog, stated, dimension):
         return "add " + ", or ".join(map(as_flags, additions[:_MOST_SUGGESTIONS]))
+    rest = {name: value for name, value in stated.items() if name != dimension}
+    if dimension == "os" and any(overlay.stated == rest for overlay in candidates(catalog)):
+        return f"leave out --os: the recipe for {as_flags(rest)} names none"
     nearest = sorted(
         _carrying(catalog, stated, dimension) or candidates(catalog),
         key=lambda o: (-len(o.stated.items() & stated.items()), len(o.stated), o.name),
@@ -36,14 +39,18 @@ def advice(catalog: Catalog, stated: Stated, dimension: str) -> str:
 def coverage_error(
     catalog: Catalog, stated: Stated, dimensions: Sequence[str], exclusions: Sequence[Problem]
 ) -> InvalidInputError:
-    problems = [
-        Problem(
-            f"no overlay supplies {dimension}={stated[dimension]} for {as_flags(stated)}",
-            hint=None if exclusions else advice(catalog, stated, dimension),
-        )
-        for dimension in dimensions
-    ]
-    error = InvalidInputError.of([*problems, *exclusions])
+    unmet = [f"{dimension}={stated[dimension]}" for dimension in dimensions]
+    if exclusions:
+        problems = [*exclusions, Problem(f"without those, no overlay supplies {', '.join(unmet)}")]
+    else:
+        problems = [
+            Problem(
+                f"no overlay supplies {pair} for {as_flags(stated)}",
+                hint=advice(catalog, stated, name),
+            )
+            for name, pair in zip(dimensions, unmet, strict=True)
+        ]
+    error = InvalidInputError.of(problems)
     error.details["uncovered"] = [
         {
             "dimension": dimension,
@@ -71,6 +78,16 @@ def require_os(catalog: Catalog, stated: Stated, applied: Sequence[Overlay]) -> 
         hint="add " + ", or ".join(additions),
         details={"strictDimensions": [{"dimension": "os", "validValues": systems}]},
     )
+
+
+def piecemeal(stated: Stated, applied: Sequence[Overlay]) -> Iterator[Problem]:
+    """Warn of hardware that the layers cover only apart from its service and intent."""
+    core = {name: stated.get(name, "") for name in ("service", "accelerator", "intent")}
+    if all(core.values()) and not any(core.items() <= each.stated.items() for each in applied):
+        yield Problem(
+            f"no overlay is written for {as_flags(core)}",
+            hint="the stack has only general settings: no tuning or networking for this hardware",
+        )
 
 
 def _carrying(catalog: Catalog, stated: Stated, dimension: str) -> list[Overlay]:

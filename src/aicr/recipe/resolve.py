@@ -50,6 +50,7 @@ def resolve(catalog: Catalog, request: Request) -> Resolved:
     if not stated and (request.snapshot or not nodes):
         raise InvalidInputError.of([_nothing_stated(request), *warnings])
     layers = _select_covering(catalog, request, stated, warnings)
+    warnings += coverage.piecemeal(layers.stated, layers.applied)
     warnings += matching.disagreements(layers.leaves)
     warnings += (problem for each in layers.exclusions for problem in each.problems())
     return _compose(catalog, request._replace(nodes=nodes), layers, warnings)

@@ -15,15 +15,17 @@ from aicr.documents import reader
 from aicr.documents.document import Document
 from aicr.tools.places import cache_folder
 
+# In a container, an arbitrary user may have no home at all, which is a RuntimeError.
+_NO_FOLDER = (OSError, RuntimeError)
+
 
 class ParseCache:
     def __init__(self) -> None:
-        self._file = cache_folder() / f"catalog-{__version__}.{sys.implementation.cache_tag}"
         self._stamp = _reader_stamp()
         self._entries: dict[str, tuple[bytes, bytes]] = {}
         self._has_changed = False
-        with contextlib.suppress(OSError, EOFError, ValueError, TypeError):
-            stamp, entries = marshal.loads(self._file.read_bytes())
+        with contextlib.suppress(*_NO_FOLDER, EOFError, ValueError, TypeError):
+            stamp, entries = marshal.loads(_file().read_bytes())
             self._entries = dict(entries) if stamp == self._stamp else {}
 
     def parse(self, data: bytes, source: str) -> Document:
@@ -39,11 +41,15 @@ class ParseCache:
     def save(self) -> None:
         if not self._has_changed:
             return
-        staged = self._file.with_name(f"{self._file.name}.{os.getpid()}")
-        with contextlib.suppress(OSError):
-            self._file.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(*_NO_FOLDER):
+            staged = Path(f"{_file()}.{os.getpid()}")
+            staged.parent.mkdir(parents=True, exist_ok=True)
             staged.write_bytes(marshal.dumps((self._stamp, self._entries)))
-            staged.replace(self._file)
+            staged.replace(_file())
+
+
+def _file() -> Path:
+    return cache_folder() / f"catalog-{__version__}.{sys.implementation.cache_tag}"
 
 
 def _reader_stamp() -> list[tuple[str, int, int]]:

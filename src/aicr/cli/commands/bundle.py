@@ -119,7 +119,8 @@ def run(args: argparse.Namespace) -> int:
     if output in ("", STANDARD_STREAM):
         raise InvalidInputError("a bundle is a folder", hint="name one with --output")
     bundle = bundle_from_options(given)
-    kept = write(Path(output), bundle.files, force=given.value("--force", False))
+    source = Path(recipe) if (recipe := given.value("--recipe")) else None
+    kept = write(Path(output), bundle.files, force=given.value("--force", False), source=source)
     stack = bundle.stack
     console.info(
         f"Wrote {output}: {len(stack.components)} components in {len(stack.releases)} releases. "
