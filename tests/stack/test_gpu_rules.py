@@ -134,6 +134,8 @@ def test_with_no_wiring_the_labeler_is_left_out(bundle, flag):
             ),
             "would stay NotReady",
         ),
+        ((*AKS, "--set-json=skyhookcustomizations:acceleratedTolerations=1"), "must be a list"),
+        ((*EKS, "--set-json=dradriver:kubeletPlugin.nodeSelector=[]"), "is a list, not a map"),
         (SLURM[:4], "slinky-slurm needs a node selector"),
         ((*SLURM, "--set=slinkyslurm:accounting.enabled=true"), "owned by the accounting mode"),
         ((*SLURM, "--slurm-accounting-mode=on"), "unknown accounting mode"),

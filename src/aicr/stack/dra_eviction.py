@@ -6,7 +6,7 @@ The driver manager pauses one node label, and the plugin's DaemonSet selects on 
 from collections.abc import Collection, Iterator, Mapping
 
 from aicr.documents.paths import parse_path
-from aicr.documents.tree import describe, lookup
+from aicr.documents.tree import KeyPath, lookup
 from aicr.errors import InvalidInputError, Problem
 from aicr.kube import names
 from aicr.recipe.model import Recipe
@@ -49,15 +49,15 @@ def wire(drafts: Mapping[str, Draft], label: Label, settings: Settings) -> None:
     (key, value), origin = label, settings.origin(FLAG)
     for name, draft in drafts.items():
         if name in gpu.DRA_DRIVERS:
-            path = _free_path(draft, "kubeletPlugin.nodeSelector", {})
+            path = _fixed_path(draft, "kubeletPlugin.nodeSelector")
             draft.put((*path, key), value, origin)
         elif name in gpu.GPU_OPERATORS:
-            path = _free_path(draft, "driver.manager.env", [])
-            others = [e for e in draft.values.get(path) or () if lookup(e, ("name",)) != _VARIABLE]
+            path = _fixed_path(draft, "driver.manager.env")
+            others = [e for e in draft.collection(path, list) if lookup(e, ("name",)) != _VARIABLE]
             draft.put(path, [*others, {"name": _VARIABLE, "value": key}], origin)
         elif name == gpu.DRA_LABELER:
-            draft.put(_free_path(draft, "labelKey", ""), key, origin)
-            draft.put(_free_path(draft, "labelValue", ""), value, origin)
+            draft.put(_fixed_path(draft, "labelKey"), key, origin)
+            draft.put(_fixed_path(draft, "labelValue"), value, origin)
 
 
 def warnings(
@@ -93,12 +93,9 @@ def requirement(
     return NodeLabel(f"{key}={value}", dra.name, f"{key} notin ({accepted})", selectors)
 
 
-def _free_path(draft: Draft, text: str, example: object) -> tuple[str | int, ...]:
-    path, found = parse_path(text), draft.get(text)
+def _fixed_path(draft: Draft, text: str) -> KeyPath:
+    path = parse_path(text)
     if target := draft.dynamic_over(path):
         message = f"{draft.name}:{text} carries the DRA eviction label, so it cannot be dynamic"
         raise InvalidInputError(message, at=target.at, hint=f"{FLAG} none turns that off")
-    if example != "" and found is not None and not isinstance(found, type(example)):
-        message = f"{draft.name}:{text} must be {describe(example)}, not {describe(found)}"
-        raise InvalidInputError(message, at=draft.origin(text))
     return path

@@ -1,17 +1,19 @@
 """A component while its values are being worked out."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from aicr.catalog.catalog import Catalog
 from aicr.catalog.layers import ENABLED, ComponentRef
 from aicr.documents.document import Place
 from aicr.documents.paths import parse_path
-from aicr.documents.tree import KeyPath, describe, overlaps
+from aicr.documents.tree import KeyPath, describe, format_path, overlaps
 from aicr.errors import InvalidInputError, Location, Problem
 from aicr.recipe.model import Provenance
 from aicr.stack.model import Manifest
 from aicr.stack.overrides import Override, Target
 from aicr.stack.values import Values
+
+Collection = TypeVar("Collection", dict[str, Any], list[Any])
 
 
 class Draft:
@@ -32,6 +34,16 @@ class Draft:
 
     def get(self, path: str, default: Any = None) -> Any:
         return self.values.get(parse_path(path), default)
+
+    def collection(self, path: KeyPath, kind: type[Collection]) -> Collection:
+        """The map or list at a path, which is empty if there is no value."""
+        found = self.values.get(path)
+        if found is not None and not isinstance(found, kind):
+            raise InvalidInputError(
+                f"{self.name}:{format_path(path)} must be {describe(kind())}, not {describe(found)}",
+                at=self.values.origin(path),
+            )
+        return found or kind()
 
     def put(self, path: KeyPath, value: Any, origin: Location) -> None:
         self.values = self.values.assigned(path, value, origin)

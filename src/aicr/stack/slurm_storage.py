@@ -18,7 +18,7 @@ def mount_shared_volumes(drafts: Mapping[str, Draft]) -> None:
         return
     origin = slurm.origin("storage.enabled") or Location(SLURM)
     for group, container in _CONTAINERS.items():
-        for name, members in dict(slurm.get(group) or {}).items():
+        for name, members in slurm.collection((group,), dict).items():
             for claim, path in _MOUNT_PATHS.items() if members else ():
                 volume = {"name": claim, "persistentVolumeClaim": {"claimName": claim}}
                 _add(slurm, (group, name, "podSpec", "volumes"), volume, origin)
@@ -27,6 +27,6 @@ def mount_shared_volumes(drafts: Mapping[str, Draft]) -> None:
 
 
 def _add(slurm: Draft, path: KeyPath, item: dict[str, Any], origin: Location) -> None:
-    present = slurm.values.get(path) or []
+    present = slurm.collection(path, list)
     if all(lookup(each, ("name",)) != item["name"] for each in present):
         slurm.put(path, [*present, item], origin)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from aicr.documents.paths import parse_path
 from aicr.documents.tree import lookup
 from aicr.errors import Problem
 from aicr.stack.scheduling import paths_by_flag
@@ -25,7 +26,7 @@ def _missing(context: Context, flag: str) -> Iterator[Problem]:
 def wildcard_accelerated_toleration(context: Context) -> Iterator[Problem]:
     subject = context.subject
     for path in paths_by_flag(subject.entry)["--accelerated-node-toleration"]:
-        tolerations = subject.get(path)
+        tolerations = subject.collection(parse_path(path), list)
         # With none at all, the manifests tolerate everything.
         if not tolerations or not all(lookup(each, ("key",)) for each in tolerations):
             yield Problem(
