@@ -24,6 +24,8 @@ class _Pin(NamedTuple):
     package: str
     version: str
     executable: str
+    # Where the package keeps it, below its prefix. It may be a pattern.
+    folder: str = "bin"
 
     def __str__(self) -> str:
         return f"{self.package} {self.version}"
@@ -51,6 +53,12 @@ _PINS = {
     "bwrap": _Pin("bubblewrap", "0.11.1", "bwrap"),
     "helmfile": _Pin("helmfile", "1.5.2", "helmfile"),
     "tofu": _Pin("opentofu", "1.11.5", "tofu"),
+    "terraform-provider-helm": _Pin(
+        "terraform-provider-helm",
+        "3.1.2",
+        "terraform-provider-helm_v3.1.2",
+        "plugins/*/hashicorp/helm/3.1.2/*",
+    ),
     "argocd": _Pin("argocd-cli", "3.4.3", "argocd"),
     "redis-server": _Pin("redis-server", "8.8.0", "redis-server"),
     "flux": _Pin("flux", "2.8.8", "flux"),
@@ -85,12 +93,12 @@ def pinned(name: str) -> Path:
         raise NotFoundError(f"unknown program {name!r}", hint=suggest(name, _PINS, "programs"))
     pin = _PINS[name]
     prefix = cache_folder() / "programs" / f"{pin.package}-{pin.version}"
-    program = prefix / "bin" / pin.executable
 
-    def installed() -> bool:
-        return (prefix / _COMPLETE).exists() and program.exists()
+    def installed() -> Path | None:
+        found = (path for path in prefix.glob(f"{pin.folder}/{pin.executable}") if path.exists())
+        return next(found, None) if (prefix / _COMPLETE).exists() else None
 
-    if installed():
+    if program := installed():
         return program
     try:
         with _locked(prefix.with_name(f"{prefix.name}.lock"), pin):
@@ -101,7 +109,9 @@ def pinned(name: str) -> Path:
             f"cannot install {pin} into {prefix}: {error.strerror or error}",
             hint="set AICR_CACHE_DIR to a folder that you can write, with 1 GB free",
         ) from error
-    return program
+    if program := installed():
+        return program
+    raise UnavailableError(f"{pin} was installed into {prefix}, but has no {pin.executable}")
 
 
 @functools.cache

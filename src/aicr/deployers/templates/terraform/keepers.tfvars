@@ -1,0 +1,1 @@
+cluster_keepers = { id = "my-cluster-1" }
