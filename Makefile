@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-quick lint format bench clean
+.PHONY: demo test test-shared-network test-argocd test-quick lint format bench clean
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -21,8 +21,16 @@ demo: $(INSTALLED)
 	@echo "Next: read build/demo/bundle/README.md, then run its deploy.sh against your cluster."
 	@echo "To try Helm on a local control plane first: $(BIN)/aicr sandbox"
 
+# Each part has two workers. The second runs even if the first has failed.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(MAKE) --keep-going --jobs=1 test-shared-network test-argocd
+
+test-shared-network: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not argocd"
+
+# Argo CD listens on all interfaces, so these run in a network namespace with only loopback.
+test-argocd: $(INSTALLED)
+	PYTHONPATH=tests $(BIN)/python -m support.private_network --numprocesses 2
 
 test-quick: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 -m "not cluster"

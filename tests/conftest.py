@@ -7,10 +7,16 @@ from hypothesis import settings
 from aicr.sandbox.environment import without_cluster_settings
 from aicr.sandbox.session import Sandbox
 from aicr.tools import places, programs
+from support import private_network
 from support.commands import Data
 
 settings.register_profile("aicr", derandomize=True, deadline=None, database=None)
 settings.load_profile("aicr")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("argocd") and not private_network.is_private():
+        pytest.skip(private_network.REASON)
 
 
 @pytest.fixture(scope="session", autouse=True)

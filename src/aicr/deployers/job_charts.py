@@ -27,7 +27,7 @@ def job_files(release: Release, chart: JobChart) -> dict[str, str]:
         "version": chart.watched_version,
         "labels": labels,
         "access": _access(release, chart, labels),
-        "spec": _job_spec(release, chart, labels),
+        "spec": job_spec(release.name, chart, labels),
     }
     return {
         "templates/job.yaml": read_template("job/job.yaml"),
@@ -57,11 +57,11 @@ def _access(release: Release, chart: JobChart, labels: Tree) -> list[Tree]:
     ]
 
 
-def _job_spec(release: Release, chart: JobChart, labels: Tree) -> Tree:
+def job_spec(account: str, chart: JobChart, labels: Tree) -> Tree:
     """All but the volume, whose ConfigMap is named at install time."""
     pod = {
         "restartPolicy": "Never",
-        "serviceAccountName": release.name,
+        "serviceAccountName": account,
         "enableServiceLinks": False,
         "tolerations": chart.tolerations,
         "affinity": {"nodeAffinity": _affinity()},

@@ -9,7 +9,7 @@ from aicr.incluster.job import JOB_LABEL
 from aicr.sandbox import pods
 
 ACCOUNT_MOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
-_PROGRAMS = ("crds", "gate", "reroll")
+_PROGRAMS = ("await_ancestors", "crds", "gate", "reroll")
 _CONTAINER_FIELDS = {
     "name",
     "image",

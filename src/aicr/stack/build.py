@@ -16,6 +16,7 @@ from aicr.stack import (
     gpu_allocation,
     graph,
     install_time,
+    jobs,
     locks,
     overriding,
     releases,
@@ -66,11 +67,15 @@ def build_stack(
         name=settings.stack_name,
         description=_description(recipe),
         components={
-            name: install_time.finish(draft, releases.release_name(name, "main"))
+            name: replace(
+                install_time.finish(draft, releases.release_name(name, "main")),
+                locked_paths=locks.locked_paths(recipe, name),
+            )
             for name, draft in drafts.items()
         },
         releases=ordered,
         node_label=dra_eviction.requirement(drafts, label, settings),
+        job_settings=jobs.job_settings(settings),
         warnings=tuple(dict.fromkeys(warnings)),
     )
     return Built(stack, recipe)

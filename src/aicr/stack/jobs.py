@@ -9,7 +9,7 @@ import msgspec
 from aicr.catalog.remote_crds import RemoteCrd
 from aicr.documents.tree import Tree
 from aicr.kube.scheduling import TOLERATE_ALL, Toleration
-from aicr.stack.model import JobChart, Release, RemoteChart
+from aicr.stack.model import JobChart, JobSettings, Release, RemoteChart
 from aicr.stack.settings import Settings
 
 # The program's deadline, the Job's and Helm's nest, so that the program is the one to give up and
@@ -29,6 +29,13 @@ def job_chart(settings: Settings, spec: Tree, rules: Iterable[Tree], version: st
         node_selector=settings.system.selector,
         tolerations=tuple(each.as_object() for each in _tolerations(settings)),
         deadline_seconds=math.ceil(spec["timeout"]) + _START_SECONDS,
+    )
+
+
+def job_settings(settings: Settings) -> JobSettings:
+    tolerations = tuple(each.as_object() for each in _tolerations(settings))
+    return JobSettings(
+        settings.gate_image, settings.system.selector, tolerations, settings.gate_window
     )
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from aicr.catalog.layers import ENABLED
 from aicr.documents.paths import parse_path
-from aicr.documents.tree import MISSING, lookup, same
+from aicr.documents.tree import MISSING, KeyPath, lookup, same
 from aicr.errors import Location, Problem
 from aicr.recipe import selections
 from aicr.recipe.model import Recipe
@@ -34,6 +34,11 @@ def locks_of(recipe: Recipe) -> Iterator[Lock]:
             yield Lock(selections.SLURM, "accounting.enabled", owner, flag)
         if mode == "aicr-provided":
             yield Lock(selections.SLURM_DATABASE[-1], ENABLED, owner, flag)
+
+
+def locked_paths(recipe: Recipe, component: str) -> dict[KeyPath, str]:
+    own = (lock for lock in locks_of(recipe) if lock.component == component)
+    return {parse_path(lock.path): lock.owner for lock in own}
 
 
 def violations(

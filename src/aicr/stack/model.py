@@ -61,6 +61,16 @@ class JobChart(msgspec.Struct, frozen=True):
 Chart = RemoteChart | ManifestChart | LiteralChart | JobChart
 
 
+class JobSettings(msgspec.Struct, frozen=True):
+    """For a Job that a deployer adds for its own mechanism."""
+
+    image: str = ""
+    node_selector: dict[str, str] = {}
+    tolerations: tuple[Tree, ...] = ()
+    # The gates' stability window, which also sets how often a Job polls.
+    window_seconds: float = 0
+
+
 class Component(msgspec.Struct, frozen=True):
     """The values that every release of one component shares."""
 
@@ -75,6 +85,8 @@ class Component(msgspec.Struct, frozen=True):
     # An install must stop while one of these is absent, null, "", [] or {}.
     required_at_install: tuple[KeyPath, ...] = ()
     has_install_time_secret: bool = False
+    # No install-time value may touch these. Each maps to the choice of the recipe that owns it.
+    locked_paths: dict[KeyPath, str] = {}
 
 
 class Release(msgspec.Struct, frozen=True):
@@ -116,3 +128,4 @@ class Stack(msgspec.Struct, frozen=True):
     releases: tuple[Release, ...]
     warnings: tuple[Problem, ...] = ()
     node_label: NodeLabel | None = None
+    job_settings: JobSettings = JobSettings()

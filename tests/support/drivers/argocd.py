@@ -1,0 +1,135 @@
+import contextlib
+import re
+import subprocess
+import time
+
+from aicr.documents import reader
+from aicr.documents.tree import lookup
+from aicr.sandbox.api import ApiError
+from support import argo_cd
+from support.argo_cd import APPLICATIONS
+from support.commands import load
+from support.drivers import BaseDriver, Install
+
+
+class Driver(BaseDriver):
+    """Runs the commands of the bundle's README, and stands in for the repository's webhook."""
+
+    limits = {
+        "test_an_install_time_edit_reaches_the_component_and_its_gate": "it has no --dynamic",
+    }
+
+    def __init__(self, cluster, root, helm):
+        super().__init__(cluster, root, helm)
+        argo_cd.start(cluster.sandbox)
+        self.parent, self.prefix = cluster.namespace, f"{cluster.namespace}-"
+        self.repository = root.with_name("repository.git")
+        self._git("init", "--initial-branch=main")
+
+    def flags(self):
+        return (
+            f"--repo=file://{self.repository}",
+            f"--repo-path={self.root.name}",
+            f"--app-name={self.parent}",
+            f"--argocd-name-prefix={self.prefix}",
+            "--argocd-sync-retry-limit=1",
+            "--argocd-sync-retry-backoff-duration=1s",
+        )
+
+    def start(self):
+        failed = [name for name, each in self.applications().items() if _has_failed(each)]
+        self._git("add", "--all", self.root.name)
+        self._git("commit", "--allow-empty", "--message=Bundle")
+        self.revision = self._git("rev-parse", "HEAD")
+        self.follow_readme("Install and upgrade")
+        refresh = {"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}
+        for name in self.applications():
+            self.cluster.api.patch(f"{APPLICATIONS}/{name}", refresh)
+        for name in failed:
+            self.follow_readme("Retry", name)
+
+    def finish(self):
+        deadline = time.monotonic() + 240
+        while time.monotonic() < deadline:
+            self.cluster.sandbox.check()
+            found = self.applications().values()
+            if any(map(_has_failed, found)):
+                return False
+            if all(map(self._has_settled, found)):
+                return True
+            time.sleep(0.3)
+        raise AssertionError("Argo CD has not settled")
+
+    def remove(self):
+        self.follow_readme("Remove")
+
+    def close(self):
+        for name, each in sorted(self.applications().items()):
+            status = each.get("status", {})
+            state = [lookup(status, ("operationState", key)) for key in ("phase", "message")]
+            print(name, lookup(status, ("sync", "status")), *state, status.get("conditions"))
+            with contextlib.suppress(ApiError):
+                self.cluster.api.delete(f"{APPLICATIONS}/{name}")
+
+    def applications(self):
+        found = {each["metadata"]["name"]: each for each in self.cluster.api.items(APPLICATIONS)}
+        return {name: each for name, each in found.items() if name.startswith(self.parent)}
+
+    def follow_readme(self, heading, application="", block=0):
+        section = (self.root / "README.md").read_text().partition(f"\n## {heading}\n")[2]
+        commands = re.findall(r"(?s)```sh\n(.*?)```", section)[block]
+        script = ["bash", "-eo", "pipefail", "-c", commands.replace("APPLICATION", application)]
+        environment = self.cluster.environment
+        subprocess.run(script, cwd=self.root, env=environment, check=True, timeout=180)
+
+    def _has_settled(self, application):
+        sync = lookup(application, ("status", "sync"), {})
+        key = "sources" if "sources" in application["spec"] else "source"
+        return (
+            "operation" not in application
+            and sync.get("status") == "Synced"
+            and sync["comparedTo"].get(key) == application["spec"][key]
+            and self.revision in (sync.get("revision"), *sync.get("revisions", ()))
+            and _phase(application) in ("Succeeded", "Failed")
+        )
+
+    def _git(self, *arguments):
+        places = [f"--git-dir={self.repository}", f"--work-tree={self.root.parent}"]
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        command = ["git", *places, *author, *arguments]
+        return subprocess.check_output(command, cwd=self.root.parent, text=True).strip()
+
+
+def _phase(application):
+    return lookup(application, ("status", "operationState", "phase"))
+
+
+def _has_failed(application):
+    """For good, and not in making way for a newer bundle."""
+    tried = lookup(application, ("status", "operationState", "syncResult", "sources"))
+    return (
+        _phase(application) in ("Failed", "Error")
+        and "operation" not in application
+        and tried == application["spec"].get("sources")
+    )
+
+
+def read(root, _helm):
+    return installs_of(root, map(load, sorted(root.glob("[0-9][0-9][0-9]-*/application.yaml"))))
+
+
+def installs_of(root, applications):
+    installs = {}
+    for application in applications:
+        namespace = application["spec"]["destination"]["namespace"]
+        _hooks, *sources = application["spec"]["sources"]
+        for source in sources:
+            if "chart" in source:
+                url = source["repoURL"]
+                url = url if "://" in url else f"oci://{url}"
+                chart = (url, source["chart"], source["targetRevision"])
+            else:
+                chart = root / source["path"]
+            values = reader.read(source["helm"]["values"], "values").value
+            installs[source["helm"]["releaseName"]] = Install(namespace, chart, values)
+    return installs

@@ -1,0 +1,23 @@
+import subprocess
+
+from aicr.documents import reader
+from support.drivers import argocd
+
+
+class Driver(argocd.Driver):
+    limits = {}
+
+
+def template(root, helm, *flags):
+    return subprocess.run([helm, "template", root, *flags], capture_output=True, text=True)
+
+
+def objects(root, helm, *flags):
+    done = template(root, helm, *flags)
+    assert done.returncode == 0, done.stderr
+    return [each.value for each in reader.read_all(done.stdout, "rendered") if each.value]
+
+
+def read(root, helm):
+    rendered = objects(root, helm, "--set=deployer.includeRootApp=false")
+    return argocd.installs_of(root, (each for each in rendered if each["kind"] == "Application"))
