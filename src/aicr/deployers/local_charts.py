@@ -2,24 +2,35 @@
 
 import re
 
+from aicr.deployers.stamps import STAMP_LABEL
 from aicr.deployers.static import read_template
 from aicr.documents.writer import to_yaml
 from aicr.errors import InvalidInputError
 from aicr.stack.model import JobChart, LiteralChart, ManifestChart, Release
 
 
-def local_chart(release: Release, chart: ManifestChart | LiteralChart | JobChart) -> dict[str, str]:
-    """Every file of the chart but values.yaml, by its path in the chart's folder."""
+def local_chart(
+    release: Release, chart: ManifestChart | LiteralChart | JobChart, *, stamp: str = ""
+) -> dict[str, str]:
+    """Every file of the chart but values.yaml, by its path in the chart's folder.
+
+    With a stamp, the chart refuses values whose aicrStamp is another.
+    """
     metadata: dict[str, object] = {"apiVersion": "v2", "name": release.name, "version": "0.1.0"}
     manifests = chart.subject if isinstance(chart, JobChart) else chart
-    files = {}
+    files, annotations = {}, {}
     if isinstance(manifests, ManifestChart):
         files = _manifest_files(manifests)
-        metadata["annotations"] = {
+        annotations = {
             "aicr.run/component": release.component,
             "aicr.run/parent-name": manifests.parent_name,
             "aicr.run/parent-version": manifests.parent_version,
         }
+    if stamp:
+        files["templates/stamp.yaml"] = read_template("chart/stamp.yaml")
+        annotations[STAMP_LABEL] = stamp
+    if annotations:
+        metadata["annotations"] = annotations
     return {
         "Chart.yaml": to_yaml(metadata),
         ".helmignore": read_template("chart/helmignore"),

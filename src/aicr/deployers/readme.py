@@ -40,7 +40,7 @@ def warnings(stack: Stack) -> str:
     return "## Warnings\n\n" + "\n".join(items)
 
 
-def install_time_values(stack: Stack, editable: Mapping[str, str]) -> str:
+def install_time_values(stack: Stack, editable: Mapping[str, str], *, enforced: bool = True) -> str:
     rows = [
         (
             editable[component.main_release],
@@ -54,7 +54,7 @@ def install_time_values(stack: Stack, editable: Mapping[str, str]) -> str:
         return ""
     return (
         "## Values to give at install time\n\n"
-        "Nothing is installed while a required value is empty.\n\n"
+        + ("Nothing is installed while a required value is empty.\n\n" if enforced else "")
         + _table(("File", "Value", "Required"), rows)
     )
 

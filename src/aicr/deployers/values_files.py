@@ -15,7 +15,7 @@ def values_files(release: Release, component: Component) -> dict[str, str]:
         )
         if component.install_time_values:
             cluster_values += to_yaml(component.install_time_values)
-        cluster_values += _suggestions(component)
+        cluster_values += suggestions(component)
     else:
         cluster_values = (
             "# Values for this release alone. Those for the whole component belong in the\n"
@@ -24,7 +24,7 @@ def values_files(release: Release, component: Component) -> dict[str, str]:
     return {"values.yaml": to_yaml(component.static_values), CLUSTER_VALUES: cluster_values}
 
 
-def _suggestions(component: Component) -> str:
+def suggestions(component: Component) -> str:
     """An empty stub would hide the chart's default, so a path with no value is only named."""
     return "".join(
         f"# Left to the chart's default, unless you set it here: {to_yaml(format_path(path))}"

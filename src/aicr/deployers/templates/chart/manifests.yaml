@@ -4,7 +4,7 @@ A document keeps its own text wherever it can: fromYaml rounds integers above 2^
 */ -}}
 {{- $about := .Chart.Annotations }}
 {{- $chart := dict "Name" (index $about "aicr.run/parent-name") "Version" (index $about "aicr.run/parent-version") }}
-{{- $values := dict (index $about "aicr.run/component") .Values.AsMap }}
+{{- $values := dict (index $about "aicr.run/component") (omit .Values.AsMap "aicrStamp") }}
 {{- $context := dict "Values" $values "Chart" $chart "Release" .Release "Capabilities" .Capabilities "Template" .Template }}
 {{- range $path, $_ := .Files.Glob "manifests/*" }}
   {{- $source := $.Files.Get $path }}

@@ -3,8 +3,8 @@ An ordinary Job, named after a digest of all that it depends on and an attempt c
 It runs again when the digest changes or its last attempt failed, and never on a no-op.
 */ -}}
 {{- $job := .Files.Get "job.json" | fromJson }}
-{{- $version := .Values.aicrChartVersion | default $job.version | toString }}
-{{- $values := omit .Values.AsMap "aicrChartVersion" }}
+{{- $version := (.Values.aicrChart | default dict).version | default .Values.aicrChartVersion | default $job.version | toString }}
+{{- $values := omit .Values.AsMap "aicrChart" "aicrChartVersion" "aicrStamp" }}
 {{- $code := dict }}
 {{- $items := list }}
 {{- range $path, $_ := .Files.Glob "code/**" }}
