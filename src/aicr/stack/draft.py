@@ -39,10 +39,9 @@ class Draft:
         """The map or list at a path, which is empty if there is no value."""
         found = self.values.get(path)
         if found is not None and not isinstance(found, kind):
-            raise InvalidInputError(
-                f"{self.name}:{format_path(path)} must be {describe(kind())}, not {describe(found)}",
-                at=self.values.origin(path),
-            )
+            name = f"{self.name}:{format_path(path)}"
+            message = f"{name} must be {describe(kind())}, not {describe(found)}"
+            raise InvalidInputError(message, at=self.values.origin(path))
         return found or kind()
 
     def put(self, path: KeyPath, value: Any, origin: Location) -> None:
