@@ -112,6 +112,16 @@ def test_what_fleet_cannot_do_is_in_the_notes_and_the_readme(data):
         assert "holds back what follows app" in text
 
 
+def test_nothing_creates_a_namespace_again_once_a_chart_has_labelled_it(write, data):
+    data.write("m.yaml", reconciled.NAMESPACE)
+
+    bundles = options_in(write().root)
+
+    creators = [name for name, o in bundles.items() if o.get("createNamespace", True)]
+    assert creators == ["app", "app-readiness", "db-pre"]
+    assert bundles["db-pre"]["helm"]["takeOwnership"] is True
+
+
 def test_refusals(data, repository):
     data.try_bundle(*HELMOP, REPO).refused("--repo", "reads no Git repository")
     data.try_bundle("-d", "fleet", REPO, "--app-name=a.b").refused("--app-name", "'a.b'")
@@ -121,7 +131,7 @@ def test_refusals(data, repository):
 
 @needs_upstream
 @pytest.mark.cluster
-def test_the_api_server_accepts_a_built_in_stack(fleet_cluster, tmp_path):
+def test_the_api_server_accepts_a_built_in_stack(fleet_cluster, data, repository, tmp_path):
     cluster = fleet_cluster
     flags = (
         "--deployer=fleet",
@@ -139,6 +149,12 @@ def test_the_api_server_accepts_a_built_in_stack(fleet_cluster, tmp_path):
 
     assert len(stored) == 1 + len(load(root / "stack.yaml")["releases"])
     assert ["gpu-operator-dra-reroll"] in matches(options["nvidia-dra-driver-gpu"], options)
+    reconciled.small_stack(data, repository, "apps", "fleet")
+    data.write("m.yaml", reconciled.NAMESPACE)
+    holders = options_in(data.bundle("--deployer=fleet", REPO).root).values()
+    reconciled.accepted(
+        cluster, reconciled.as_stream(as_bundle(o, cluster.namespace) for o in holders)
+    )
     misspelt = to_yaml(objects[0]).replace("disablePreProcess", "noPreProcess")
     assert "noPreProcess" in reconciled.apply(cluster, misspelt, "--dry-run=server").stderr
 

@@ -16,13 +16,6 @@ from support.drivers import flux
 from support.reconciled import ANCESTORS, REPO, VALUES
 
 REAL = ("--service=eks", "--accelerator=h100", "--intent=training", "--os=ubuntu")
-NAMESPACE = """\
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: {{ .Release.Namespace }}
-  labels: {mine: "yes"}
-"""
 
 
 def output_of(program, *arguments):
@@ -303,9 +296,9 @@ def test_helm_installs_what_the_stored_objects_carry(flux_cluster, data, reposit
 
 @pytest.mark.cluster
 @pytest.mark.usefixtures("each_helm")
-def test_a_release_that_holds_its_namespace_installs_by_the_first_retry(cluster, data, repository):
+def test_a_release_that_holds_its_namespace_keeps_its_labels(cluster, data, repository):
     write = reconciled.small_stack(data, repository, cluster.namespace, "flux")
-    data.write("m.yaml", NAMESPACE)
+    data.write("m.yaml", reconciled.NAMESPACE)
     root = write().root
     install = flux.installs_of(built(root), root)["db-pre"]
     flags = helm_flags(load(root / "db-pre/helmrelease.yaml")["spec"])

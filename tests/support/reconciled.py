@@ -13,6 +13,13 @@ from support.waiting import eventually
 
 REPO = "--repo=https://git.example.com/stacks.git"
 VALUES = {"texts": AWKWARD_FOR_TOOLS, "unset": None, "on": "y", "tag": "019", "big": 1000000}
+NAMESPACE = """\
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: {{ .Release.Namespace }}
+  labels: {mine: "yes"}
+"""
 ANCESTORS = {
     "app": [],
     "app-readiness": ["app"],

@@ -28,6 +28,18 @@ def main_release(stack: Stack, release: Release) -> Release:
     return next(each for each in stack.releases if each.name == name)
 
 
+def creates_namespace(
+    stack: Stack, release: Release, ancestors: Mapping[str, Sequence[str]]
+) -> bool:
+    """Helm 4 creates one by applying it bare, which strips the labels that a chart gave it."""
+    holders = [
+        each.name
+        for each in stack.releases
+        if each.holds_its_namespace and each.namespace == release.namespace
+    ]
+    return not holders or release.name in (holders[0], *ancestors[holders[0]])
+
+
 def values_configmap(metadata: Tree, text: str) -> str:
     data = {VALUES_KEY: text}
     return to_yaml({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})

@@ -129,6 +129,8 @@ class _Bundles:
                 helm |= {"repo": chart.repository, "chart": chart.name}
         # `namespace` in its place would forbid objects of the whole cluster.
         options: Tree = {"defaultNamespace": release.namespace, "labels": self._labels(release)}
+        if not controller_parts.creates_namespace(self._stack, release, self._ancestors):
+            options["createNamespace"] = False
         if needed := self._ancestors[release.name]:
             return options | {"helm": helm, "dependsOn": list(map(self._wait_for, needed))}
         return options | {"helm": helm}

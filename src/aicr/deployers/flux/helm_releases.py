@@ -99,13 +99,14 @@ class HelmReleases:
         stamp = self._stamps[release.component]
         # A label alone makes no new generation, so the old Ready would count for the new stamp.
         notes = {STAMP_LABEL: stamp}
+        creates = controller_parts.creates_namespace(self._stack, release, self._ancestors)
         spec: Tree = {
             "interval": "10m",
             "timeout": f"{release.timeout_seconds}s",
             "releaseName": release.name,
             "targetNamespace": release.namespace,
             "storageNamespace": release.namespace,
-            "install": _action(release) | {"createNamespace": True},
+            "install": _action(release) | {"createNamespace": creates},
             "upgrade": _action(release),
             "values": {} if isinstance(release.chart, RemoteChart) else {"aicrStamp": stamp},
             "dependsOn": [self._wait_for(name, release) for name in self._ancestors[release.name]],
