@@ -162,3 +162,20 @@ def test_awkward_strings_reach_remote_and_local_charts(bundle, driver, cluster, 
     assert driver.apply()
 
     assert cluster.values("db")["texts"] == cluster.values("db-post")["texts"] == AWKWARD_FOR_TOOLS
+
+
+def test_a_namespace_keeps_the_labels_that_a_pre_release_gave_it(bundle, driver, cluster, data):
+    data.write(
+        "namespace.yaml",
+        "apiVersion: v1\nkind: Namespace\n"
+        "metadata: {name: {{ .Release.Namespace }}, labels: {a: b}}",
+    )
+    data.overlay("base", componentRefs=[{"name": "side", "preManifestFiles": ["namespace.yaml"]}])
+    bundle()
+
+    assert driver.apply()
+
+    assert size(cluster, "side") == 0
+    assert (
+        cluster.api.get(f"/api/v1/namespaces/{cluster.namespace}")["metadata"]["labels"]["a"] == "b"
+    )

@@ -65,6 +65,13 @@ fetch_chart() {
 
 # include namespace.sh
 
+# Helm 4 creates a namespace by applying it, which strips the labels that another release gave it.
+spare_existing_namespace() {
+  local found
+  found=$("${KUBECTL[@]}" get namespace "$NAMESPACE" --ignore-not-found --output name) || return 1
+  [ -z "$found" ] || create_namespace=false
+}
+
 upgrade_release() {
   # With no values at all, an upgrade would reuse those of the last revision.
   local status run=step flags=(--install --skip-crds --reset-values "--create-namespace=$create_namespace"
@@ -106,6 +113,7 @@ attempt() {
   elif [ "$RUNS_JOB" = 0 ]; then
     prepare_own_namespace || return
   fi
+  spare_existing_namespace || return
   install_crds || return
   upgrade_release || return
   [ "$RUNS_JOB" = 0 ] || return 0
