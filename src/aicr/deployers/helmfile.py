@@ -9,7 +9,6 @@ import msgspec
 
 from aicr.deployers import readme, release_folders, shell
 from aicr.deployers.output import Rendered, numbered_folders
-from aicr.deployers.stamps import ancestors
 from aicr.deployers.static import read_template
 from aicr.deployers.target import Target
 from aicr.documents.tree import Tree, format_path
@@ -57,9 +56,9 @@ def _helmfile(stack: Stack, folders: Mapping[str, str]) -> str:
         "hooks": [_hook("prepare", "{{ .HelmfileCommand }}")],
         "repositories": [{"name": _alias(url), "url": url} for url in indexes],
     }
-    above, anchored = ancestors(stack), set[str]()
+    anchored: set[str] = set()
     entries = [
-        to_yaml([_entry(stack, release, folders, above[release.name])])
+        to_yaml([_entry(stack, release, folders)])
         + textwrap.indent(_values_and_version(stack, release, folders, anchored), "  ")
         for release in stack.releases
     ]
@@ -71,9 +70,8 @@ def _helmfile(stack: Stack, folders: Mapping[str, str]) -> str:
     )
 
 
-def _entry(
-    stack: Stack, release: Release, folders: Mapping[str, str], above: tuple[str, ...]
-) -> Tree:
+def _entry(stack: Stack, release: Release, folders: Mapping[str, str]) -> Tree:
+    held = {each.namespace for each in stack.releases if each.holds_its_namespace}
     by_name = {each.name: each for each in stack.releases}
     chart, runs_job = release.chart, isinstance(release.chart, JobChart)
     entry: Tree = {
@@ -88,7 +86,7 @@ def _entry(
         entry["chart"] = f"{prefix}/{chart.name}"
     else:
         entry |= {"chart": f"./{folders[release.name]}", "skipDeps": True}
-    if isinstance(chart, RemoteChart) or release.holds_its_namespace:
+    if isinstance(chart, RemoteChart) or release.namespace in held:
         fields = ("KubeContext", "Name", "Namespace", "Chart", "Version")
         entry["hooks"] = [_hook("presync", *(f"{{{{ .Release.{each} }}}}" for each in fields))]
     if release.needs:
@@ -97,9 +95,8 @@ def _entry(
         entry["waitForJobs"] = True
     if release.needs_own_crds:
         entry["disableValidation"] = True
-    # Helm 4 would apply a bare Namespace over the one that a chart holds.
-    earlier = (by_name[name] for name in (*above, release.name))
-    if any(each.holds_its_namespace and each.namespace == release.namespace for each in earlier):
+    if release.namespace in held:
+        # Helm 4 would apply a bare Namespace, and so strip the labels that a chart gave it.
         entry["createNamespace"] = False
     return entry
 

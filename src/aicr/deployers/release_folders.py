@@ -8,7 +8,7 @@ from aicr.stack.model import JobChart, Release, RemoteChart, Stack
 
 
 def folder_files(stack: Stack, folders: Mapping[str, str]) -> dict[str, str]:
-    files = {}
+    files: dict[str, str] = {}
     for release in stack.releases:
         component = stack.components[release.component]
         own = values_files(release, component)

@@ -11,8 +11,8 @@ from aicr.deployers.output import Rendered, numbered_folders
 from aicr.deployers.stamps import ancestors
 from aicr.deployers.static import read_template
 from aicr.deployers.target import Target
+from aicr.deployers.terraform_seeds import seeds
 from aicr.documents.tree import KeyPath, format_path
-from aicr.documents.writer import to_yaml
 from aicr.errors import Problem
 from aicr.stack.model import JobChart, Release, RemoteChart, Stack
 
@@ -24,8 +24,7 @@ def render(stack: Stack, target: Target) -> Rendered:
     files = release_folders.folder_files(stack, folders)
     warnings = (*_crd_warnings(stack), *_namespace_warnings(stack), *_unicode_warnings(files))
     for release in stack.releases:
-        if release.holds_its_namespace:
-            files[f"{folders[release.name]}/crds/namespace.yaml"] = _namespace_seed(release)
+        files |= {f"{folders[release.name]}/{path}": text for path, text in seeds(release).items()}
     files |= _static_files(target) | {
         "main.tf": _main(stack, target, folders),
         "outputs.tf": _outputs(stack),
@@ -161,22 +160,6 @@ def _module(release: str) -> str:
 
 def _in_bundle(path: str) -> str:
     return '"${path.module}/' + hcl.string(path)[1:]
-
-
-def _namespace_seed(release: Release) -> str:
-    metadata = {
-        "name": release.namespace,
-        "labels": {"app.kubernetes.io/managed-by": "Helm"},
-        "annotations": {
-            "meta.helm.sh/release-name": release.name,
-            "meta.helm.sh/release-namespace": release.namespace,
-        },
-    }
-    return (
-        "# Helm needs the namespace before it can store the release, and adopts it only with\n"
-        "# these marks. What is in crds/ is created first, and only if it is missing.\n"
-        + to_yaml({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
-    )
 
 
 def _crd_warnings(stack: Stack) -> Iterator[Problem]:

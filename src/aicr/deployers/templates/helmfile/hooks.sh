@@ -71,6 +71,7 @@ presync() {
     [ "$create_namespace" = false ] || ensure_namespace
     return
   fi
+  ensure_namespace
   if [ ! -d "$chart" ]; then
     mkdir "$work/download"
     step "${HELM[@]}" pull --version="$5" --destination "$work/download" -- "$chart" || return

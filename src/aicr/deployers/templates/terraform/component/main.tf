@@ -32,5 +32,10 @@ resource "helm_release" "this" {
       condition     = length(local.complaints) == 0
       error_message = join("\n", local.complaints)
     }
+
+    precondition {
+      condition     = local.is_bundled || try(startswith(var.repository, "oci://"), false) || !try(fileexists("${var.chart}/Chart.yaml"), false)
+      error_message = "Helm would take the local path ${var.chart} for the remote chart of that name. Rename that folder."
+    }
   }
 }
