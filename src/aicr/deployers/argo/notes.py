@@ -55,7 +55,7 @@ def document(plan: Plan, install: str, *more: str) -> str:
         "children": f"{PARENT_LABEL}={plan.parent}",
         "finalizer": FINALIZER,
         "repo": readme.escape(target.repo),
-        "path": readme.escape(target.in_repo("")),
+        "path": readme.escape(target.repo_path) or "the root",
         "revision": readme.escape(target.repo_revision),
         "dropped": "uninstalls it"
         if target.argocd_cascade_delete
@@ -70,6 +70,7 @@ def document(plan: Plan, install: str, *more: str) -> str:
         *usage,
         readme.jobs(stack, "Here each is a PostSync hook, so a full sync runs it too."),
         readme.graph(stack),
+        "" if plan.is_ordered else "**With a remote destination, nothing waits in this order.**",
         readme.releases(stack, plan.folders),
         "Argo CD has no timeout for a release: it waits until its objects are Healthy or Degraded.",
     )

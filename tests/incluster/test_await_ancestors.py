@@ -1,0 +1,174 @@
+"""Await against the API server, with the Applications' status set by hand."""
+
+import threading
+import uuid
+
+import pytest
+
+from aicr.incluster import await_ancestors
+from aicr.incluster.api import ApiError
+from aicr.incluster.await_ancestors import AWAITS, EVIDENCE, STAMP
+from aicr.incluster.job import JobError
+from aicr.stack.jobs import rule
+from support import argo_cd
+from support.accounts import api_with
+from support.argo_cd import APPLICATIONS, NAMESPACE
+from support.waiting import eventually
+
+pytestmark = pytest.mark.cluster
+
+NEW, OLD = [{"chart": "a", "targetRevision": "2"}], [{"chart": "a", "targetRevision": "1"}]
+RULES = [
+    rule("argoproj.io", ["applications"], "get"),
+    rule("", ["configmaps"], "get"),
+    rule("batch", ["jobs"], "get"),
+]
+JOBS = f"/apis/batch/v1/namespaces/{NAMESPACE}/jobs"
+
+
+def operation(phase, sources=NEW):
+    state = {"phase": phase, "message": "Why.", "syncResult": {"sources": sources}}
+    return {"status": {"operationState": state}}
+
+
+def compared(status, sources):
+    return {"status": {"sync": {"status": status, "comparedTo": {"sources": sources}}}}
+
+
+class Family:
+    """`own` is syncing, and waits for `far` and `near`, which are current."""
+
+    def __init__(self, sandbox, api):
+        self.admin, self.api, self.prefix = sandbox.api, api, f"f{uuid.uuid4().hex[:8]}-"
+        for name in ("far", "near", "own"):
+            metadata = {"name": self.prefix + name, "labels": {STAMP: "s1"}}
+            kind = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"}
+            body = kind | {"metadata": metadata, "spec": {"sources": NEW}}
+            self.admin.create(APPLICATIONS, body | operation("Succeeded"))
+        self.change("own", operation("Running"))
+        self.annotate("own", AWAITS, f"{self.prefix}far=s1 {self.prefix}near=s1")
+
+    def path(self, name):
+        return f"{APPLICATIONS}/{self.prefix}{name}"
+
+    def change(self, name, *patches):
+        for patch in patches:
+            self.admin.patch(self.path(name), patch)
+
+    def annotate(self, name, key, value):
+        self.change(name, {"metadata": {"annotations": {key: value}}})
+
+    def obstacle(self):
+        found = await_ancestors.obstacle(self.api, NAMESPACE, f"{self.prefix}own")
+        return found.replace(self.prefix, "")
+
+
+@pytest.fixture
+def family(sandbox, tmp_path):
+    argo_cd.prepare(sandbox)
+    return Family(sandbox, api_with(sandbox, RULES, tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("patches", "reason"),
+    [
+        ([], ""),
+        ([{"metadata": {"labels": {STAMP: "s0"}}}], "far: has the stamp s0, not s1"),
+        ([{"status": None}], "far: has not been synced"),
+        ([{"operation": {"sync": {}}}], "far: is syncing"),
+        ([operation("Running")], "far: is syncing"),
+        ([operation("Terminating")], "far: is syncing"),
+        ([operation("Failed"), compared("Synced", NEW)], "far: its sync failed: Why."),
+        ([operation("Failed", OLD), compared("Synced", NEW)], ""),
+        (
+            [operation("Succeeded", OLD), compared("Synced", OLD)],
+            "far: has not been synced since it changed",
+        ),
+        (
+            [operation("Succeeded", OLD), compared("OutOfSync", NEW)],
+            "far: has not been synced since it changed",
+        ),
+        ([{"spec": {"sources": [NEW[0] | {"helm": {"skipCrds": False}}]}}], ""),
+    ],
+)
+def test_a_far_ancestor_counts_though_the_near_one_is_current(family, patches, reason):
+    family.change("far", *patches)
+
+    assert family.obstacle() == reason
+
+
+def test_a_missing_ancestor_is_waited_for(family):
+    family.admin.delete(family.path("near"))
+
+    assert family.obstacle() == "near: does not exist"
+
+
+def test_a_sync_that_ran_no_hook_proves_nothing(family):
+    name, maps = f"{family.prefix}done", f"/api/v1/namespaces/{NAMESPACE}/configmaps"
+    family.annotate("near", EVIDENCE, f"ConfigMap/{NAMESPACE}/{name}")
+    assert "has not run for s1" in family.obstacle()
+
+    family.admin.create(maps, {"metadata": {"name": name, "labels": {STAMP: "s0"}}})
+    assert "has not run for s1" in family.obstacle()
+
+    family.admin.patch(f"{maps}/{name}", {"metadata": {"labels": {STAMP: "s1"}}})
+    assert family.obstacle() == ""
+
+
+def test_a_gate_counts_once_it_is_complete(family):
+    name = f"{family.prefix}gate"
+    family.annotate("near", EVIDENCE, f"Job/{NAMESPACE}/{name}")
+    pod = {"restartPolicy": "Never", "containers": [{"name": "main", "image": "example.com/a:1"}]}
+    spec = {"suspend": True, "template": {"spec": pod}}
+    family.admin.create(JOBS, {"metadata": {"name": name, "labels": {STAMP: "s1"}}, "spec": spec})
+    assert "has not passed" in family.obstacle()
+
+    family.admin.patch(f"{JOBS}/{name}", {"spec": {"suspend": False}})
+
+    eventually(lambda: family.obstacle() == "")
+
+
+def test_it_makes_way_for_a_newer_bundle(family):
+    family.change("own", operation("Running", OLD))
+
+    with pytest.raises(JobError, match="has changed since this sync began"):
+        family.obstacle()
+
+
+@pytest.mark.parametrize("finalizers", [[], ["example.com/held"]])
+def test_it_makes_way_for_a_deletion(family, finalizers):
+    family.change("own", {"metadata": {"finalizers": finalizers}})
+    family.admin.delete(family.path("own"))
+
+    with pytest.raises(JobError, match="is being deleted"):
+        family.obstacle()
+
+
+def test_a_lost_annotation_is_not_taken_for_no_ancestors(family):
+    family.annotate("own", AWAITS, None)
+
+    with pytest.raises(JobError, match="has lost its annotation"):
+        family.obstacle()
+
+
+def test_a_refusal_is_not_taken_for_an_answer(family, sandbox, tmp_path):
+    family.api = api_with(sandbox, RULES[:1], tmp_path)
+    family.annotate("near", EVIDENCE, f"Job/{NAMESPACE}/gate")
+
+    with pytest.raises(ApiError, match="403"):
+        family.obstacle()
+
+
+def test_it_waits_out_a_failure_and_follows_an_ancestors_new_stamp(family, capsys):
+    family.change("near", operation("Failed"))
+    spec = {"namespace": NAMESPACE, "application": f"{family.prefix}own", "window": 1}
+    waiting = threading.Thread(target=await_ancestors.run, args=(family.api, spec), daemon=True)
+    waiting.start()
+    eventually(lambda: "its sync failed" in capsys.readouterr().out)
+
+    family.change("near", {"metadata": {"labels": {STAMP: "s2"}}}, operation("Succeeded"))
+    eventually(lambda: "has the stamp s2" in capsys.readouterr().out)
+    family.annotate("own", AWAITS, f"{family.prefix}near=s2")
+
+    waiting.join(30)
+    assert "passed" in capsys.readouterr().out
