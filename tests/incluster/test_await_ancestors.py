@@ -1,5 +1,6 @@
 """Await against the API server, with the Applications' status set by hand."""
 
+import contextlib
 import threading
 import uuid
 
@@ -9,6 +10,7 @@ from aicr.incluster import await_ancestors
 from aicr.incluster.api import ApiError
 from aicr.incluster.await_ancestors import AWAITS, EVIDENCE, STAMP
 from aicr.incluster.job import JobError
+from aicr.sandbox.api import ApiError as AdminError
 from aicr.stack.jobs import rule
 from support import argo_cd
 from support.accounts import api_with
@@ -66,7 +68,13 @@ class Family:
 @pytest.fixture
 def family(sandbox, tmp_path):
     argo_cd.prepare(sandbox)
-    return Family(sandbox, api_with(sandbox, RULES, tmp_path))
+    made = Family(sandbox, api_with(sandbox, RULES, tmp_path))
+    yield made
+    # A controller that is started in this sandbox later would spin on them.
+    for name in ("far", "near", "own"):
+        with contextlib.suppress(AdminError):
+            made.change(name, {"metadata": {"finalizers": None}})
+            sandbox.api.delete(made.path(name))
 
 
 @pytest.mark.parametrize(

@@ -39,23 +39,27 @@ class Driver(BaseDriver):
     def start(self):
         failed = [name for name, each in self.applications().items() if _has_failed(each)]
         self._git("add", "--all", self.root.name)
+        is_retry = not self._git("diff", "--cached", "--name-only")
         self._git("commit", "--allow-empty", "--message=Bundle")
         self.revision = self._git("rev-parse", "HEAD")
         self.follow_readme("Install and upgrade")
         refresh = {"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}
         for name in self.applications():
             self.cluster.api.patch(f"{APPLICATIONS}/{name}", refresh)
-        for name in failed:
+        for name in failed if is_retry else ():
             self.follow_readme("Retry", name)
 
     def finish(self):
         deadline = time.monotonic() + 240
         while time.monotonic() < deadline:
             self.cluster.sandbox.check()
-            found = self.applications().values()
-            if any(map(_has_failed, found)):
+            found = self.applications()
+            parent = found[self.parent]
+            # Until the parent has synced, a child's failure may be that of an older bundle.
+            counted = found.values() if self._has_settled(parent) else [parent]
+            if any(map(_has_failed, counted)):
                 return False
-            if all(map(self._has_settled, found)):
+            if all(map(self._has_settled, found.values())):
                 return True
             time.sleep(0.3)
         raise AssertionError("Argo CD has not settled")
