@@ -33,7 +33,7 @@ test-argocd: $(INSTALLED)
 	PYTHONPATH=tests $(BIN)/python -m support.private_network --numprocesses 2
 
 test-quick: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 -m "not cluster"
+	$(BIN)/pytest --numprocesses 2 -m "not cluster and not every_recipe"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -34,6 +34,8 @@ def no_real_cluster(tmp_path_factory):
             patch.delenv(name)
         for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
             patch.delenv(name, raising=False)
+        # Helm and kubectl run thousands of times, and spend a third of each run collecting garbage.
+        patch.setenv("GOGC", "400")
         patch.setenv("HOME", str(home))
         patch.setenv("KUBECONFIG", str(kubeconfig))
         yield

@@ -33,6 +33,7 @@ def test_the_catalog_lints_clean():
     assert aicr("recipe", "validate") == (0, "errors: 0, warnings: 0\n", "")
 
 
+@pytest.mark.every_recipe
 def test_both_helms_render_every_local_chart_alike(local_charts, helm3, helm4):
     def kinds(helm):
         return [[each["kind"] for each in rendered(helm, chart)] for chart in local_charts]

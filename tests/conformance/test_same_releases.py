@@ -15,6 +15,8 @@ from support.commands import bundled, files_of
 from support.leaves import every_request
 from support.strategies import AWKWARD_FOR_TOOLS
 
+pytestmark = pytest.mark.every_recipe
+
 AWKWARD = f"--set-json=dra-node-labeler:texts={to_json(AWKWARD_FOR_TOOLS)}"
 FLAGS = ("--readiness-hooks", AWKWARD, AWKWARD.replace("dra-node-labeler", "nfd"))
 

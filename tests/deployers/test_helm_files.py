@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aicr.deployers import helm, readme, shell
+from aicr.deployers.target import Target
 from aicr.errors import Problem
 from aicr.stack.model import LiteralChart, RemoteChart
 from aicr.tools import programs
@@ -29,7 +30,8 @@ def test_the_layout():
         stack(
             release("app-pre", LOCAL, component="app", role="pre"),
             release("app", RemoteChart("https://example.com", "chart", "1.10")),
-        )
+        ),
+        Target(),
     )
 
     assert list(rendered.files) == [
@@ -47,7 +49,6 @@ def test_the_layout():
         "deploy.sh",
         "undeploy.sh",
     ]
-    assert rendered.editable == {"app": "002-app/cluster-values.yaml"}
     assert rendered.files["002-app/upstream.env"] == (
         "CHART='chart'\nREPO='https://example.com'\nVERSION='1.10'\n"
     )
@@ -111,7 +112,8 @@ def test_users_text_is_no_markup_in_the_readme():
     text = "<img src=x> [a](b) |\n# `c`"
     app = component("app", required_at_install=(("a|b",),))
     rendered = helm.render(
-        stack(release("app", LOCAL), components=[app], description=text, warnings=(Problem(text),))
+        stack(release("app", LOCAL), components=[app], description=text, warnings=(Problem(text),)),
+        Target(),
     )
 
     lines = rendered.files["README.md"].splitlines()
