@@ -45,7 +45,7 @@ def run_once(command: list[str]) -> tuple[float, float]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--upstream", type=Path, help="an upstream binary to measure alongside")
-    parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--rounds", type=int, default=25)
     args = parser.parse_args()
     # pip compiles what it installs, but not an editable checkout.
     compileall.compile_dir(Path(aicr.__file__).parent, quiet=1)
