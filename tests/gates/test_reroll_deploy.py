@@ -6,11 +6,10 @@ import json
 import pytest
 
 from aicr.incluster.workloads import ready_since
-from aicr.sandbox.session import Sandbox
 from support import gpu_stack
 from support.accounts import RBAC
 from support.cluster import Cluster
-from support.gpu_stack import DRA, NEW, OLD, OPERATOR, REROLL, GpuCluster
+from support.gpu_stack import DRA, NEW, OLD, OPERATOR, REROLL
 from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
@@ -18,19 +17,6 @@ pytestmark = pytest.mark.cluster
 QUICK = ("--gate-window", "500ms")
 # A plugin that is there already, under a name that the bundle's own does not take.
 EARLIER = "dra-driver-nvidia-gpu-kubelet-plugin"
-
-
-@pytest.fixture(scope="module")
-def own_sandbox():
-    with Sandbox() as running:
-        yield running
-
-
-@pytest.fixture
-def gpus(own_sandbox):
-    cluster = GpuCluster(own_sandbox)
-    yield cluster
-    cluster.reset()
 
 
 @pytest.fixture

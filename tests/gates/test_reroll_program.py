@@ -71,19 +71,6 @@ class Runs:
         self._capture.close()
 
 
-@pytest.fixture(scope="module")
-def own_sandbox():
-    with Sandbox() as running:
-        yield running
-
-
-@pytest.fixture
-def gpus(own_sandbox):
-    cluster = GpuCluster(own_sandbox)
-    yield cluster
-    cluster.reset()
-
-
 @pytest.fixture
 def runs(own_sandbox, gpus, tmp_path):
     with contextlib.closing(Runs(own_sandbox, tmp_path, ThreadPoolExecutor(10))) as opened:

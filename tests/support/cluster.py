@@ -15,6 +15,15 @@ from support.waiting import eventually
 BASH = os.environ.get("AICR_TEST_BASH", "bash")
 
 
+def find(api, path):
+    try:
+        return api.get(path)
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        return None
+
+
 class Script:
     """A running script, in a process group of its own."""
 
@@ -90,12 +99,7 @@ class Cluster:
         return self.start(path, *arguments, **variables).finish(status)
 
     def find(self, path):
-        try:
-            return self.api.get(path)
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return None
+        return find(self.api, path)
 
     def path(self, resource, name, api="/api/v1"):
         return f"{api}/namespaces/{self.namespace}/{resource}/{name}"

@@ -11,6 +11,7 @@ from aicr.incluster.workloads import PODS, dig, ready_since
 from aicr.sandbox.api import STRATEGIC_PATCH, ApiError
 from aicr.sandbox.nodes import timestamp
 from support.accounts import RBAC
+from support.cluster import find
 from support.waiting import eventually
 
 OPERATOR, DRA, REROLL = "gpu-operator", "nvidia-dra-driver-gpu", "gpu-operator-dra-reroll"
@@ -153,12 +154,7 @@ class GpuCluster:
             self.api.create(path, found)
 
     def find(self, path):
-        try:
-            return self.api.get(path)
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return None
+        return find(self.api, path)
 
     def change_driver(self, **driver):
         self.api.patch(POLICY, {"spec": {"driver": driver}})

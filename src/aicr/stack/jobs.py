@@ -21,13 +21,14 @@ _CRD_SECONDS = 300
 
 def job_chart(settings: Settings, spec: Tree, rules: Iterable[Tree], version: str) -> JobChart:
     """`spec` names the program, and has its `timeout` in seconds."""
+    shared = job_settings(settings)
     return JobChart(
         spec=spec,
         rules=tuple(rules),
         watched_version=version,
-        image=settings.gate_image,
-        node_selector=settings.system.selector,
-        tolerations=tuple(each.as_object() for each in _tolerations(settings)),
+        image=shared.image,
+        node_selector=shared.node_selector,
+        tolerations=shared.tolerations,
         deadline_seconds=math.ceil(spec["timeout"]) + _START_SECONDS,
     )
 
