@@ -2,7 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-shared-network test-argocd test-quick lint format docs bench fuzz clean
+# Without bytecode, each of the tests' hundreds of processes would compile aicr again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-shared-network test-argocd test-argocd-to-log test-quick \
+	goldens lint format docs bench fuzz clean
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -13,9 +17,7 @@ demo: $(INSTALLED)
 	$(BIN)/aicr recipe --service eks --accelerator h100 --os ubuntu --intent training \
 		--output build/demo/recipe.yaml
 	$(BIN)/aicr query --recipe build/demo/recipe.yaml --summary
-	$(BIN)/aicr bundle --recipe build/demo/recipe.yaml --output build/demo/bundle \
-		--system-node-selector nodeGroup=system --accelerated-node-selector nodeGroup=gpu \
-		--workload-selector app=training --storage-class ebs-csi-default-sc
+	$(BIN)/aicr bundle --recipe build/demo/recipe.yaml --output build/demo/bundle
 	$(BIN)/aicr verify build/demo/bundle
 	$(BIN)/aicr bundle --data examples/small --external-only --intent training \
 		--system-node-selector nodeGroup=system --accelerated-node-selector nodeGroup=gpu \
@@ -25,20 +27,28 @@ demo: $(INSTALLED)
 	@echo
 	@echo "Next: read build/demo/bundle/README.md, and open build/demo/rehearsal.html."
 
-# The second part runs even if the first has failed.
+# The two parts run side by side, each to its end even if the other fails.
 test: $(INSTALLED)
-	$(MAKE) --keep-going --jobs=1 test-shared-network test-argocd
+	$(MAKE) --keep-going --jobs=2 test-shared-network test-argocd-to-log; \
+		status=$$?; cat build/test-argocd.log; exit $$status
 
-# These tests mostly wait, so two cores carry three workers.
+# These tests often wait, so it takes more workers than cores to keep the cores busy.
 test-shared-network: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 3 --dist loadfile -m "not argocd"
+	$(BIN)/pytest --numprocesses 4 --dist loadfile -m "not argocd"
 
 # Argo CD listens on all interfaces, so these run in a network namespace with only loopback.
 test-argocd: $(INSTALLED)
 	PYTHONPATH=tests $(BIN)/python -m support.private_network --numprocesses 2
 
+test-argocd-to-log:
+	mkdir -p build
+	$(MAKE) test-argocd >build/test-argocd.log 2>&1
+
 test-quick: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 -m "not cluster and not every_recipe"
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not cluster and not slow"
+
+goldens: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 --record-goldens tests/golden
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -51,12 +61,11 @@ format: $(INSTALLED)
 	$(BIN)/ruff format .
 
 docs: $(INSTALLED)
-	$(BIN)/python scripts/cli_reference.py >docs/cli.md
+	$(BIN)/python scripts/generate.py
 
 BESIDE = $(if $(UPSTREAM),--upstream "$(UPSTREAM)")
 
 bench: $(INSTALLED)
-	$(BIN)/python benchmarks/startup.py $(BESIDE)
 	$(BIN)/python benchmarks/build.py $(BESIDE)
 	$(BIN)/python benchmarks/server.py
 	$(BIN)/python benchmarks/large_catalog.py $(BESIDE)

@@ -1,10 +1,9 @@
-"""`aicr build` of many differing clusters, as ratios to `python -c pass` in the same run.
+"""One `aicr bundle`, and a `build` of many clusters, as ratios to `python -c pass` in one run.
 
 Memory is the peak sum of the proportional set sizes of all its processes, so this needs Linux.
 """
 
 import argparse
-import compileall
 import contextlib
 import os
 import random
@@ -19,11 +18,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import startup
 import yaml
 
-import aicr
+from aicr.core.machine import usable_cores
 
-RATIO_LIMIT = 1.0
+RATIO_LIMIT = 0.7
+LEAST_SPEEDUP = 3
 MEMORY_LIMIT_MB = 300
 SAMPLE_SECONDS = 0.1
 DIMENSIONS = ("service", "accelerator", "os", "intent", "platform")
@@ -133,8 +134,8 @@ def main() -> int:
     parser.add_argument("--upstream", type=Path, help="an upstream binary to measure alongside")
     parser.add_argument("--clusters", type=int, default=1000)
     args = parser.parse_args()
-    # pip compiles what it installs, but not an editable checkout.
-    compileall.compile_dir(Path(aicr.__file__).parent, quiet=1)
+    is_slow_to_start = startup.measure(args.upstream, rounds=25)
+    print()
     wanted, results, starts = list(clusters(args.clusters)), {}, baseline()
     with tempfile.TemporaryDirectory() as name:
         root = Path(name, "ours")
@@ -142,6 +143,7 @@ def main() -> int:
             (folder := root / "clusters" / cluster.name).mkdir(parents=True)
             (folder / "cluster.yaml").write_text(yaml.safe_dump(cluster.config()))
         (root / "base.yaml").write_text(yaml.safe_dump(BASE))
+        os.environ["AICR_CACHE_DIR"] = str(Path(name, "cache"))
         build = [str(Path(sys.executable).with_name("aicr")), "build", str(root)]
         for label, flags in (("first build", []), ("unchanged", []), ("--check", ["--check"])):
             results[label] = measure([[*build, *flags]], samples_memory=True)
@@ -156,11 +158,11 @@ def main() -> int:
             program = args.upstream.resolve()
             commands = [each for one in wanted for each in one.commands(program, Path(name))]
             results["upstream"] = measure(commands)
-    return report(results, len(wanted), statistics.median(starts))
+    return report(results, len(wanted), statistics.median(starts)) or is_slow_to_start
 
 
 def report(results: dict[str, Measured], count: int, start: float) -> int:
-    cores = len(os.sched_getaffinity(0))
+    cores = usable_cores()
     print(f"{count} clusters, {cores} cores; python -c pass takes {start * 1000:.1f} ms")
     print(f"limits: a ratio of {RATIO_LIMIT:g} for each cluster, and {MEMORY_LIMIT_MB} MB")
     print(f"{'run':<13}{'s':>7}{'ms each':>9}{'ratio':>7}{'CPU ms each':>13}{'MB':>6}")
@@ -172,7 +174,9 @@ def report(results: dict[str, Measured], count: int, start: float) -> int:
         times = f"{seconds:7.1f}{seconds / count * 1000:9.1f}{ratio:7.2f}"
         costs = f"{cpu_seconds / count * 1000:13.1f}{round(megabytes) or '-':>6}"
         print(f"{label:<13}{times}{costs}{'  over' if is_over else ''}")
-    return int(missed)
+    speedup = results["first build"].seconds / results["unchanged"].seconds
+    print(f"unchanged is {speedup:.1f} times as fast as the first build; at least {LEAST_SPEEDUP}")
+    return int(missed or speedup < LEAST_SPEEDUP)
 
 
 if __name__ == "__main__":

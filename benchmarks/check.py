@@ -14,9 +14,10 @@ from pathlib import Path
 
 import aicr
 from aicr.bundles.reading import read_bundle
+from aicr.clients import helm, programs
+from aicr.clients.charts.store import ChartStore
+from aicr.core.machine import usable_cores
 from aicr.sandbox.session import Sandbox
-from aicr.tools import helm, programs
-from aicr.tools.charts import ChartStore
 from snapshot import LARGE, node
 
 LIMIT = 1.5
@@ -75,7 +76,7 @@ def main() -> int:
         check += ["--charts", args.charts] if args.charts else []
 
         def helm_alone(settings: dict[str, str]) -> None:
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
+            with ThreadPoolExecutor(usable_cores()) as pool:
                 list(pool.map(lambda command: quietly(command, settings), commands))
 
         works = (
@@ -85,7 +86,7 @@ def main() -> int:
         )
         _, *runs = (list(map(seconds, works)) for _ in range(args.rounds + 1))
     alone, tuned, checked = map(statistics.median, zip(*runs, strict=True))
-    print(f"aicr check, {len(commands)} releases on {os.cpu_count()} cores: {checked:.2f} s")
+    print(f"aicr check, {len(commands)} releases on {usable_cores()} cores: {checked:.2f} s")
     print(f"Helm alone: {alone:.2f} s; ratio {checked / alone:.2f}, limit {LIMIT}")
     print(f"Helm alone with aicr's Go settings: {tuned:.2f} s; ratio {checked / tuned:.2f}")
     return int(checked / alone > LIMIT)

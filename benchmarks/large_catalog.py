@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from startup import CRITERIA, run_once
 
 import aicr
-from aicr.deployers import DEPLOYERS
-from aicr.documents.writer import to_yaml
+from aicr.bundles.deployers import DEPLOYERS
+from aicr.core.documents.writer import to_yaml
 
 COMPONENTS, OVERLAYS = 500, 2000
 # Twice upstream's 0.3 to 1.4 s and 75 MB, where the baseline took 14 ms.
@@ -24,8 +24,8 @@ MEMORY_LIMIT_MB = 150
 TIMES_UPSTREAM = 2
 SCALE, GROWTH_LIMIT = 10, 13
 CHAIN = 5000
-# Each release names all that come before it, so a chain's output grows with its square.
-QUADRATIC, SHORT_CHAIN = ("flux", "fleet", "argocd", "argocd-helm"), 500
+GITOPS = ("flux", "fleet", "argocd", "argocd-helm")
+IN_GIT = ("--repo=https://git.example.com/stacks.git", "--repo-path=.")
 
 AICR = Path(sys.executable).with_name("aicr")
 WANTED = {flag[2:]: value for flag, value in zip(CRITERIA[::2], CRITERIA[1::2], strict=True)}
@@ -193,25 +193,23 @@ def grow(catalog: Path, small: dict[str, Figures]) -> bool:
 def chains(folder: Path, api_version: str) -> bool:
     heading("Chains of dependencies and of bases; ratios are to a chain a tenth as long")
     missed = False
-    for length in (CHAIN, SHORT_CHAIN):
-        deployers = [name for name in DEPLOYERS if (name in QUADRATIC) == (length == SHORT_CHAIN)]
-        short, long = (
-            _bundle_chain(Generator(folder / f"{length}-{n}" / "data", api_version), n, deployers)
-            for n in (length // SCALE, length)
-        )
-        for name in deployers:
-            ratio, limit = long[name].seconds / short[name].seconds, GROWTH_LIMIT
-            is_linear = name not in QUADRATIC
-            label, is_over = f"{name}, {length}", is_linear and ratio > limit
-            missed |= show(label, long[name], ratio, limit if is_linear else "", is_over=is_over)
+    short, long = (
+        _bundle_chain(Generator(folder / f"chain-{n}" / "data", api_version), n)
+        for n in (CHAIN // SCALE, CHAIN)
+    )
+    for name in DEPLOYERS:
+        ratio = long[name].seconds / short[name].seconds
+        is_over = ratio > GROWTH_LIMIT
+        missed |= show(f"{name}, {CHAIN}", long[name], ratio, GROWTH_LIMIT, is_over=is_over)
     return missed
 
 
-def _bundle_chain(generator: Generator, length: int, deployers: list[str]) -> dict[str, Figures]:
+def _bundle_chain(generator: Generator, length: int) -> dict[str, Figures]:
     generator.deep(length)
     catalog = generator.root
     places = ["--data", str(catalog), "-o", str(catalog.with_name("bundle"))]
-    commands = {name: [str(AICR), "bundle", *CRITERIA, *places, "-d", name] for name in deployers}
+    command = [str(AICR), "bundle", *CRITERIA, *places]
+    commands = {name: [*command, "-d", name, *IN_GIT * (name in GITOPS)] for name in DEPLOYERS}
     return measure(commands, catalog, 1)
 
 

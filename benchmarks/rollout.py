@@ -7,13 +7,13 @@ import tempfile
 import time
 from pathlib import Path
 
+from aicr.bundles.contents import BundleContents
 from aicr.bundles.reading import read_bundle
-from aicr.bundles.shipped import Shipped
-from aicr.rehearsal.chart_server import ChartServer
+from aicr.clients import programs
+from aicr.clients.charts.store import ChartStore
+from aicr.core.charts import RemoteChart
+from aicr.sandbox.rehearsal.staging import ChartServer
 from aicr.sandbox.session import Sandbox
-from aicr.stack.model import RemoteChart
-from aicr.tools import programs
-from aicr.tools.charts import ChartStore
 
 MOST_RATIO = 1.15
 MOST_REHEARSAL_SECONDS = 90
@@ -69,7 +69,7 @@ def write(file: Path, content: object) -> None:
     file.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
-def write_catalog(folder: Path, graph: Shipped, server: ChartServer) -> None:
+def write_catalog(folder: Path, graph: BundleContents, server: ChartServer) -> None:
     """The names get a prefix, so that no rule about the real components applies."""
     refs = []
     for install in graph.installs:
@@ -91,7 +91,7 @@ def write_catalog(folder: Path, graph: Shipped, server: ChartServer) -> None:
         write(folder / f"catalog/overlays/{name}.yaml", overlay)
 
 
-def critical_path(graph: Shipped) -> int:
+def critical_path(graph: BundleContents) -> int:
     done: dict[str, int] = {}
     for install in graph.installs:
         done[install.name] = DELAYS[install.name] + max(
@@ -125,6 +125,9 @@ def main() -> int:
             "--service=kind",
             "--gpu=h100",
             "--intent=inference",
+            # The releases that DELAYS names.
+            "--readiness-hooks=false",
+            "--dra-eviction-node-label=nvidia.com/dra-kubelet-plugin=true",
             "-o",
             folder / "real",
         )

@@ -9,12 +9,12 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from aicr.cluster.connection import Connection
-from aicr.kube.scheduling import Taint
+from aicr.clients.inputs import read_document
+from aicr.clients.kube.connection import Connection
+from aicr.core.kube.scheduling import Taint
+from aicr.recipe.snapshot.inventory import inventory_of
+from aicr.recipe.snapshot.model import load_snapshot
 from aicr.sandbox.session import NodeSpec, Sandbox
-from aicr.snapshot.inventory import inventory_of
-from aicr.snapshot.model import load_snapshot
-from aicr.tools.inputs import read_document
 
 SMALL, LARGE = 100, 1000
 MOST_SECONDS = 10

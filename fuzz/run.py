@@ -18,8 +18,8 @@ def main(arguments: list[str]) -> None:
     with atheris.instrument_imports(include=["aicr", "jmespath"]):
         target = importlib.import_module(f"targets.{name}")
         # The reader loads these on first use, which would be too late to instrument them.
-        importlib.import_module("aicr.documents.parsing")
-        importlib.import_module("aicr.documents.conform")
+        importlib.import_module("aicr.core.documents.reader")
+        importlib.import_module("aicr.core.documents.models")
 
     folder = WORK / name
     corpus, words = folder / "corpus", folder / "words.txt"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import aicr.catalog
-from aicr.documents import reader
+import aicr.recipe.catalog
+from aicr.core.documents import reader
 
-BUILTIN = Path(aicr.catalog.__file__).with_name("builtin")
+BUILTIN = Path(aicr.recipe.catalog.__file__).with_name("builtin")
 
 
 def texts(*patterns: str) -> list[str]:

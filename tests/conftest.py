@@ -1,14 +1,16 @@
+import gc
 import json
 import os
 
 import pytest
 from hypothesis import settings
 
-from aicr.sandbox.environment import without_cluster_settings
-from aicr.sandbox.session import Sandbox
-from aicr.tools import places, programs
+from aicr.clients import programs
+from aicr.core import machine
+from aicr.sandbox.session import Sandbox, without_cluster_settings
 from support import private_network
 from support.commands import Data
+from support.progress import PrintedWarnings
 
 settings.register_profile("aicr", derandomize=True, deadline=None, database=None)
 settings.load_profile("aicr")
@@ -17,6 +19,19 @@ settings.load_profile("aicr")
 def pytest_addoption(parser):
     summary = "run every scenario of tests/conformance on vendored bundles"
     parser.addoption("--vendor-charts", action="store_true", help=summary)
+    summary = "rewrite the files of tests/golden"
+    parser.addoption("--record-goldens", action="store_true", help=summary)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Modules and tests live to the end, so the garbage collector would visit them in vain."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_runtest_setup(item):
@@ -34,7 +49,7 @@ def no_real_cluster(tmp_path_factory):
     kubeconfig.touch(mode=0o600)
     kubeconfig.write_text(json.dumps(config))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AICR_CACHE_DIR", str(places.cache_folder()))
+        patch.setenv("AICR_CACHE_DIR", str(machine.cache_folder()))
         for name in os.environ.keys() - without_cluster_settings(os.environ).keys():
             patch.delenv(name)
         for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
@@ -56,7 +71,7 @@ def helm4():
     return programs.pinned("helm4")
 
 
-@pytest.fixture(scope="session", params=["helm3", "helm4"])
+@pytest.fixture(scope="module", params=["helm3", "helm4"])
 def helm(request):
     return request.getfixturevalue(request.param)
 
@@ -64,7 +79,7 @@ def helm(request):
 @pytest.fixture(scope="session")
 def sandbox():
     """Shared by a worker's tests: use a namespace of your own, and leave the nodes as they are."""
-    with Sandbox() as running:
+    with Sandbox(progress=PrintedWarnings()) as running:
         yield running
 
 

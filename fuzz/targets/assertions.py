@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 import samples
 from jmespath.functions import Functions
 
-from aicr.catalog.checks import parse_check
-from aicr.errors import InvalidInputError
+from aicr.core.errors import InvalidInputError
 from aicr.incluster import expressions
 from aicr.incluster.api import Api, Object
 from aicr.incluster.assertions import evaluate
+from aicr.recipe.catalog.checks import parse_check
 
 WORDS = [
     *(f"{name}(" for name in Functions.FUNCTION_TABLE),

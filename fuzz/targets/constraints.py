@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 import samples
 
-from aicr.errors import AicrError, InvalidInputError
-from aicr.kube import versions
-from aicr.kube.durations import parse_duration
-from aicr.kube.quantities import parse_quantity
-from aicr.snapshot import constraints, expressions, readings
-from aicr.snapshot.model import Item, Measurement, Snapshot, Subtype
+from aicr.core.errors import AicrError, InvalidInputError
+from aicr.core.kube import versions
+from aicr.core.kube.quantities import parse_duration, parse_quantity
+from aicr.recipe.snapshot import constraints, expressions, readings
+from aicr.recipe.snapshot.model import Item, Measurement, Snapshot, Subtype
 
 WORDS = [
     *(">= ", "> ", "<= ", "< ", "== ", "!= ", " || ", "1.33", ".0", "v", "[0].", "[key=a]."),

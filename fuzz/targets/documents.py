@@ -6,11 +6,11 @@ from typing import Any
 
 import samples
 
-from aicr.documents import kinds, reader, rendered, writer
-from aicr.documents.document import Document, Place
-from aicr.documents.tree import same
-from aicr.errors import InvalidInputError
-from aicr.snapshot.model import load_snapshot
+from aicr.core.documents import kinds, reader, rendered, writer
+from aicr.core.documents.document import Document, Place
+from aicr.core.documents.tree import same
+from aicr.core.errors import InvalidInputError
+from aicr.recipe.snapshot.model import load_snapshot
 
 WORDS = [
     *("&a ", "*a", "<<: ", "? ", ": ", "- ", "|+\n", ">-\n", "|2\n", "\n---\n", "\n...\n", "\r\n"),

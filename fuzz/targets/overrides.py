@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import samples
 
-from aicr.documents import reader, scalars, writer
-from aicr.documents.paths import parse_path
-from aicr.documents.tree import assign, format_path, leaves, lookup, same
-from aicr.errors import InvalidInputError, Location
-from aicr.stack.overrides import parse_set, split_assignment
+from aicr.bundles.stack.overrides import parse_set, split_assignment
+from aicr.core.documents import reader, scalars, writer
+from aicr.core.documents.tree import assign, format_path, leaves, lookup, parse_path, same
+from aicr.core.errors import InvalidInputError, Location
 
 WORDS = [".", "\\.", "\\=", "\\\\", "\\ ", "[0]", "[1]", "[999999]", ":", "=", "null", "1.5", "<<"]
 _PRESENT = {"a": {"list": [{"name": "x"}], "on": True}, "text": "y"}

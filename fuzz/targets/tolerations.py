@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import samples
 
-from aicr.errors import InvalidInputError
-from aicr.kube import scheduling
-from aicr.kube.placement import placement_of
+from aicr.core.errors import InvalidInputError
+from aicr.core.kube import scheduling
+from aicr.core.kube.placement import placement_of
 
 WORDS = [*scheduling.EFFECTS, "=", ":", "*", "/", "!=", "==", "nvidia.com/", "a" * 62]
 

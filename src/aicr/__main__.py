@@ -1,4 +1,4 @@
-from aicr.cli.main import run
+from aicr.app.cli.main import run
 
 if __name__ == "__main__":
     run()

@@ -7,6 +7,8 @@ from support.commands import aicr, files_of
 from support.registry import Registry
 from support.signing import key_pair
 
+pytestmark = pytest.mark.slow
+
 WITH_A_RECIPE = {"recipe": {"output": {"path": "recipe.yaml"}}, "input": {"recipe": "recipe.yaml"}}
 
 
@@ -36,14 +38,14 @@ def test_the_example_gives_the_bytes_of_recipe_and_bundle(request, tmp_path, mon
 
 
 def test_a_shared_catalog_carries_no_warning_from_one_bundle_to_the_next(repo, monkeypatch):
-    repo.write("catalog/overlays/stray.txt", "kind: RecipeMetadata")
+    repo.write("catalog/overlays/stray.yaml", "a: 1")
     repo.cluster("a")
     repo.cluster("b", **WITH_A_RECIPE)
     repo.cluster("c", {"output": {"path": "recipe.json"}})
     by_single_commands(Path(), monkeypatch)
 
     notes = [Path(f"clusters/{name}/bundle/README.md").read_text() for name in "abc"]
-    assert ["skipped" in each for each in notes] == [True, False, True]
+    assert ["RecipeMetadata" in each for each in notes] == [True, False, True]
     assert "3 up to date" in build("--check", "--jobs=1")
 
 
@@ -70,7 +72,9 @@ def test_all_failures_are_listed_and_the_rest_is_built(repo):
 
     result = aicr("build", "clusters")
 
-    result.refused("unknown component 'ap'", "c/absent.yaml: no such file", "2 failed", code=3)
+    result.fails_with("unknown-component", naming="'ap'", exit_code=3)
+    result.fails_with("no-such-file", at="c/absent.yaml", exit_code=3)
+    assert "1 written, 2 failed" in result.err
     assert aicr("verify", "clusters/b/bundle").code == 0
     assert list(files_of(Path("clusters/a"))) == ["cluster.yaml"]
 
@@ -85,23 +89,30 @@ def test_a_config_with_no_bundle_section_gives_a_recipe(repo):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
+    ("change", "code", "at"),
     [
-        (lambda a: (a / "recipe.yaml").unlink(), "a/recipe.yaml: is missing"),
-        (lambda a: (a / "recipe.yaml").write_text("{}"), "a/recipe.yaml: is stale"),
-        (lambda a: shutil.rmtree(a / "bundle"), "a/bundle: is missing"),
-        (lambda a: (a / "bundle/README.md").unlink(), "bundle/README.md: is missing"),
-        (lambda a: (a / "bundle/deploy.sh").chmod(0o644), "bundle/deploy.sh: is stale"),
-        (lambda a: (a / "bundle/001-app/values.yaml").write_text("a: 1"), "yaml: was edited"),
+        (lambda a: (a / "recipe.yaml").unlink(), "file-missing", "a/recipe.yaml"),
+        (lambda a: (a / "recipe.yaml").write_text("{}"), "file-stale", "a/recipe.yaml"),
+        (lambda a: shutil.rmtree(a / "bundle"), "file-missing", "a/bundle"),
+        (lambda a: (a / "bundle/README.md").unlink(), "file-missing", "bundle/README.md"),
+        (lambda a: (a / "bundle/deploy.sh").chmod(0o644), "file-stale", "bundle/deploy.sh"),
+        (
+            lambda a: (a / "bundle/001-app/values.yaml").write_text("a: 1"),
+            "file-edited",
+            "001-app/values.yaml",
+        ),
     ],
 )
-def test_check_names_what_is_wrong_and_writes_nothing(repo, change, message):
+def test_check_names_what_is_wrong_and_writes_nothing(repo, change, code, at):
     folder = repo.cluster("a", **WITH_A_RECIPE).parent
     build()
     change(folder)
     before = repo.state()
 
-    aicr("build", "clusters", "--check").refused(message, "1 stale")
+    result = aicr("build", "clusters", "--check")
+
+    result.fails_with(code, at=at)
+    assert "1 stale" in result.err
     assert repo.state() == before
     build("--force")
     build("--check")
@@ -112,9 +123,10 @@ def test_check_sees_a_change_in_a_parent(repo):
     build()
     repo.base("bundle: {deployment: {set: ['app:a=1', 'db:enabled=false']}}")
 
-    aicr("build", "clusters", "--check").refused(
-        "001-app/values.yaml: is stale", "002-db/values.yaml: is no longer part"
-    )
+    result = aicr("build", "clusters", "--check")
+
+    result.fails_with("file-stale", at="001-app/values.yaml")
+    result.fails_with("file-obsolete", at="002-db/values.yaml")
 
 
 def test_edited_install_time_values_are_kept_and_are_not_stale(repo):
@@ -123,7 +135,7 @@ def test_edited_install_time_values_are_kept_and_are_not_stale(repo):
     edited = repo.write("clusters/a/bundle/001-app/cluster-values.yaml", "size: 3\n")
 
     assert "1 up to date" in build("--check")
-    assert "kept your edits" in build()
+    build()
     assert edited.read_text() == "size: 3\n"
 
 
@@ -137,12 +149,14 @@ def test_an_artifact_is_read_back_and_compared(repo, deployer):
 
     configure("a", 1)
     configure("b", 2)
-    aicr("build", "clusters", "--check").refused("layout:1.0.0-a: is missing")
+    aicr("build", "clusters", "--check").fails_with("file-missing", at="layout:1.0.0-a")
     assert "2 written" in build()
     assert "2 up to date" in build()
     configure("b", 3)
 
-    aicr("build", "clusters", "--check").refused("yaml is stale", "1 up to date, 1 stale")
+    result = aicr("build", "clusters", "--check")
+    result.fails_with("file-stale", at="layout:1.0.0-b", naming=".yaml")
+    assert "1 up to date, 1 stale" in result.err
     Path("clusters/a/digest").unlink()
     assert "2 written" in build()
     build("--check")
@@ -153,12 +167,12 @@ def test_a_registry_is_pushed_to_once_and_one_that_cannot_be_read_is_no_pass(rep
         output = {"target": f"oci://{registry.host}/stack:v1"}
         repo.cluster("a", output=output, registry={"plainHTTP": True})
         monkeypatch.setenv("DOCKER_CONFIG", str(registry.docker_config))
-        aicr("build", "clusters", "--check").refused("stack:v1: is missing")
+        aicr("build", "clusters", "--check").fails_with("file-missing", at="stack:v1")
         assert "1 written" in build()
         assert build() == build("--check") == "1 cluster: 1 up to date.\n"
         monkeypatch.delenv("DOCKER_CONFIG")
 
-        aicr("build", "clusters", "--check").refused("1 failed", code=4)
+        aicr("build", "clusters", "--check").fails_with("no-credentials", exit_code=4)
 
 
 @pytest.mark.parametrize("target", ["bundle", "oci-layout:bundle"])
@@ -181,7 +195,9 @@ def test_only_a_changed_bundle_is_signed_and_only_then_is_the_key_needed(repo, t
     assert verified(key_pair("theirs"))
 
     repo.cluster("a", output={"target": target}, deployment={"set": ["app:a=1"]})
-    aicr("build", "clusters", "--check").refused("bundle-attestation.sigstore.json")
+    aicr("build", "clusters", "--check").fails_with(
+        "file-stale", naming="bundle-attestation.sigstore.json"
+    )
     build()
     assert verified(key_pair("theirs"))
 
@@ -191,4 +207,7 @@ def test_without_consent_a_keyless_cluster_fails_alone(repo, monkeypatch):
     repo.cluster("a", attestation={"enabled": True})
     repo.cluster("b")
 
-    aicr("build", "clusters").refused("give --yes", "1 written, 1 failed")
+    result = aicr("build", "clusters")
+
+    result.fails_with("needs-consent", naming="--yes")
+    assert "1 written, 1 failed" in result.err

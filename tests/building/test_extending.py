@@ -97,39 +97,52 @@ def test_a_cluster_that_is_extended_is_still_built(repo):
 
 
 @pytest.mark.parametrize(
-    ("parent", "more", "message"),
+    ("parent", "more", "code", "naming"),
     [
-        ("bundle: {deployment: {set: ['ap:a=1']}}", "", "base.yaml:8: unknown component 'ap'"),
-        ("bundle: {deploymnt: {}}", "", "base.yaml:8: unknown key 'deploymnt'"),
-        (PARENT, "    deployment: {set: ['ap:a=1']}", "a/cluster.yaml:6: unknown component"),
+        ("bundle: {deployment: {set: ['ap:a=1']}}", "", "unknown-component", "base.yaml:8: "),
+        ("bundle: {deploymnt: {}}", "", "unknown-key", "base.yaml:8: "),
+        (PARENT, "    deployment: {set: ['ap:a=1']}", "unknown-component", "a/cluster.yaml:6: "),
         (
             PARENT,
             "    scheduling:",
-            "cluster.yaml:6: spec.bundle.scheduling has no value, and base",
+            "empty-value",
+            ["cluster.yaml:6: ", "spec.bundle.scheduling", "base.yaml"],
         ),
-        (PARENT, "    scheduling: {systemNodeSelector: {zon: null}}", "inherits none to drop"),
-        ("", "  recipe: {input: {snapshot: s.yaml}}", "base.yaml:7 states the criteria"),
+        (
+            PARENT,
+            "    scheduling: {systemNodeSelector: {zon: null}}",
+            "nothing-to-drop",
+            ["cluster.yaml:6: ", "zon"],
+        ),
+        (
+            "",
+            "  recipe: {input: {snapshot: s.yaml}}",
+            "conflicting-fields",
+            ["cluster.yaml:6: ", "base.yaml:7"],
+        ),
     ],
 )
-def test_a_fault_is_placed_where_it_was_written(repo, parent, more, message):
+def test_a_fault_is_placed_where_it_was_written(repo, parent, more, code, naming):
     repo.base(parent)
     repo.write("clusters/a/cluster.yaml", CHILD + more)
 
-    aicr("build", "clusters").refused(message)
+    aicr("build", "clusters").fails_with(code, naming=naming)
 
 
 @pytest.mark.parametrize(
-    ("extends", "message", "code"),
+    ("extends", "problem", "naming", "code"),
     [
-        ("../b/cluster.yaml", "b/cluster.yaml -> clusters/a/cluster.yaml", 2),
-        ("cluster.yaml", "extends goes round", 2),
-        ("absent.yaml", "cluster.yaml:3: there is no file clusters/a/absent.yaml", 3),
-        ("", "cluster.yaml:3: extends names no file", 2),
-        ("https://127.0.0.1:1/base.yaml", "only a file on disk", 2),
-        ("../../catalog/registry.yaml", "expected a config file", 2),
+        ("../b/cluster.yaml", "circular-extends", "b/cluster.yaml -> clusters/a/", 2),
+        ("cluster.yaml", "circular-extends", "a/cluster.yaml -> clusters/a/", 2),
+        ("absent.yaml", "no-such-file", ["cluster.yaml:3", "clusters/a/absent.yaml"], 3),
+        ("", "empty-value", "cluster.yaml:3", 2),
+        ("https://127.0.0.1:1/base.yaml", "not-a-file", "cluster.yaml:3", 2),
+        ("../../catalog/registry.yaml", "wrong-kind", "catalog/registry.yaml", 2),
     ],
 )
-def test_a_parent_that_cannot_be_had(repo, extends, message, code):
+def test_a_parent_that_cannot_be_had(repo, extends, problem, naming, code):
     repo.cluster("b", extends="../a/cluster.yaml")
 
-    aicr("build", repo.cluster("a", extends=extends)).refused(message, code=code)
+    aicr("build", repo.cluster("a", extends=extends)).fails_with(
+        problem, naming=naming, exit_code=code
+    )

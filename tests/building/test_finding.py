@@ -21,24 +21,27 @@ def test_other_files_and_those_of_bundles_are_not_configs(repo):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "code", "naming"),
     [
-        ("kind: AICRConfig\nspec: [", "not valid YAML"),
-        ("spec:\n  bundle:\n\toutput: 1", "indented with a tab"),
-        ("kind: AicrConfig\nspec: {bundle: {}}", "found kind: AicrConfig"),
-        ("apiVersion: aicr.run/v1\nkind: AICRConfg\nspec: {bundle: {}}", "found kind: AICRConfg"),
-        ("Kind: AICRConfig\nSpec: {}", "expected a config file"),
-        ("kind: Service\n---\nkind: AICRConfig", "a second YAML document"),
-        ("extends: ../base.yaml\nspec: {bundel: {}}", "expected a config file"),
-        ("kind: AICRConfig\nspec: {recipe: {criteria: {os: cos}}}", "add shared: true"),
-        ("kind: AICRConfig\nshared: true\nspec: {recipe: {dta: a}}", "unknown key 'dta'"),
+        ("kind: AICRConfig\nspec: [", "syntax-error", ()),
+        ("spec:\n  bundle:\n\toutput: 1", "syntax-error", "tab"),
+        ("kind: AicrConfig\nspec: {bundle: {}}", "wrong-kind", "AicrConfig"),
+        ("apiVersion: aicr.run/v1\nkind: AICRConfg\nspec: {bundle: {}}", "wrong-kind", "AICRConfg"),
+        ("Kind: AICRConfig\nSpec: {}", "wrong-kind", ()),
+        ("kind: Service\n---\nkind: AICRConfig", "second-document", ()),
+        ("extends: ../base.yaml\nspec: {bundel: {}}", "wrong-kind", ()),
+        ("kind: AICRConfig\nspec: {recipe: {criteria: {os: cos}}}", "missing-key", "shared: true"),
+        ("kind: AICRConfig\nshared: true\nspec: {recipe: {dta: a}}", "unknown-key", "'dta'"),
     ],
 )
-def test_a_broken_config_fails_the_run_and_the_others_are_built(repo, text, message):
+def test_a_broken_config_fails_the_run_and_the_others_are_built(repo, text, code, naming):
     repo.cluster("a")
     repo.write("clusters/broken.YML", text)
 
-    aicr("build", "clusters").refused("clusters/broken.YML", message, "1 written, 1 failed")
+    result = aicr("build", "clusters")
+
+    assert result.fails_with(code, naming=naming).at.source == "clusters/broken.YML"
+    assert "1 written, 1 failed" in result.err
 
 
 @pytest.mark.parametrize("text", ["", "a: [", "kind: AICRConfig\nspec: {verify: {}}"])
@@ -49,41 +52,48 @@ def test_a_file_that_may_have_been_meant_is_skipped_aloud(repo, text):
     result = aicr("build", "clusters")
 
     assert result.code == 0
-    assert "warning: clusters/doubt.yaml" in result.err
+    result.warns_of("file-skipped", naming="clusters/doubt.yaml")
 
 
 def test_a_link_to_nowhere_fails(repo):
     repo.cluster("a")
     Path("clusters/gone.yaml").symlink_to("absent.yaml")
 
-    aicr("build", "clusters").refused("clusters/gone.yaml: no such file", code=3)
+    aicr("build", "clusters").fails_with("no-such-file", at="clusters/gone.yaml", exit_code=3)
 
 
 @pytest.mark.parametrize(
-    ("path", "message"),
-    [("catalog", "no cluster's config"), (".", "a shared one is not"), ("absent", "no such file")],
-)
-def test_finding_nothing_is_an_error(repo, path, message):
-    aicr("build", path).refused(message, code=3)
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "message"),
+    ("path", "code", "naming"),
     [
-        ("../out", "../out/", "is both the bundle of"),
-        ("../out", "../link/out", "is both the bundle of"),
-        ("../out", "../out/inner", "lies inside the bundle of clusters/a/cluster.yaml"),
-        ("../out", "oci-layout:../out:v1", "lies inside"),
-        ("oci://127.0.0.1:1/a:v1", "oci://127.0.0.1:1/a:v1", "is both the bundle of"),
+        ("catalog", "no-configs", "AICRConfig"),
+        (".", "no-configs", "shared: true"),
+        ("absent", "no-such-file", "absent"),
     ],
 )
-def test_two_configs_cannot_share_an_output(repo, first, second, message):
+def test_finding_nothing_is_an_error(repo, path, code, naming):
+    aicr("build", path).fails_with(code, naming=naming, exit_code=3)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "code"),
+    [
+        ("../out", "../out/", "shared-output"),
+        ("../out", "../link/out", "shared-output"),
+        ("../out", "../out/inner", "nested-output"),
+        ("../out", "oci-layout:../out:v1", "nested-output"),
+        ("oci://127.0.0.1:1/a:v1", "oci://127.0.0.1:1/a:v1", "shared-output"),
+    ],
+)
+def test_two_configs_cannot_share_an_output(repo, first, second, code):
     repo.cluster("a", output={"target": first})
     repo.cluster("b", output={"target": second})
     repo.cluster("c")
     Path("clusters/link").symlink_to(".")
 
-    aicr("build", "clusters").refused(message, "1 written, 2 failed")
+    result = aicr("build", "clusters")
+
+    result.fails_with(code, naming=["clusters/a/cluster.yaml", "clusters/b/cluster.yaml"])
+    assert "1 written, 2 failed" in result.err
     assert not Path("clusters/out").exists()
 
 
@@ -92,7 +102,8 @@ def test_no_output_replaces_a_config_and_no_cluster_reads_anothers(repo):
     repo.cluster("b", {"output": {"path": "recipe.yaml"}})
     repo.cluster("c", input={"recipe": "../b/recipe.yaml"})
 
-    aicr("build", "clusters").refused(
-        "would replace clusters/a/", "reads the recipe of clusters/b/"
-    )
+    result = aicr("build", "clusters")
+
+    result.fails_with("replaces-config", naming="clusters/a/")
+    result.fails_with("reads-other-output", naming=["clusters/c/", "clusters/b/"])
     assert Path("clusters/a/cluster.yaml").read_text() == before

@@ -50,6 +50,7 @@ def test_a_killed_worker_fails_its_own_cluster_alone(repo):
 @pytest.mark.parametrize(
     ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)]
 )
+@pytest.mark.slow
 def test_an_interrupted_build_leaves_whole_bundles_or_none(repo, send, number):
     repo.cluster("a", deployment={"setFile": ["app:a=pipe"]})
     os.mkfifo("clusters/a/pipe")

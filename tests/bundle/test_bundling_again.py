@@ -27,7 +27,7 @@ def test_the_users_files_and_terraform_state_are_untouched(data):
     bundle = data.bundle(*DROP_APP, "--force")
 
     assert mine.items() <= files_of(data.output).items()
-    assert "001-app: is no longer part of the bundle" in bundle.notes
+    bundle.warns_of("folder-kept", at="001-app")
 
 
 @pytest.mark.parametrize("name", ["README.md", "checksums.txt"])
@@ -35,7 +35,7 @@ def test_a_file_of_the_users_is_never_overwritten(data, name):
     data.output.mkdir()
     (data.output / name).write_text("mine")
 
-    data.try_bundle("--force").refused(f"{name}: exists, and was not written by aicr")
+    data.try_bundle("--force").fails_with("foreign-file", at=name)
     assert files_of(data.output) == {name: b"mine"}
 
 
@@ -44,7 +44,7 @@ def test_an_edited_file_needs_force(data):
     file.write_text("edited: true\n")
     before = files_of(data.output)
 
-    data.try_bundle("--set=db:a=1").refused("001-app/values.yaml: was edited", "--force")
+    data.try_bundle("--set=db:a=1").fails_with("file-edited", at=file, naming="--force")
     assert files_of(data.output) == before
     assert data.bundle("--force").values("app") == {}
 
@@ -56,13 +56,21 @@ def test_edited_cluster_values_follow_their_release_through_every_run(data):
         bundle = data.bundle(*flags)
 
         assert (bundle.folder("db") / "cluster-values.yaml").read_text() == "# Mine.\nsize: 3\n"
-        assert "kept your edits" in bundle.notes
+
+
+@pytest.mark.parametrize("dynamic", [(), ("--dynamic=db:size",)])
+def test_only_an_edit_that_hides_a_changed_value_is_warned_of(data, dynamic):
+    folder = data.bundle("--set=db:size=1", *dynamic).folder("db")
+    (folder / "cluster-values.yaml").write_text("size: 3\n")
+
+    assert "warning" not in data.bundle("--set=db:size=1", "--set=db:other=1", *dynamic).notes
+    data.bundle("--set=db:size=2", *dynamic).warns_of("edits-hide-values", naming="size")
 
 
 def test_edited_cluster_values_of_a_dropped_component_need_force(data):
     (data.bundle().folder("app") / "cluster-values.yaml").write_text("size: 3\n")
 
-    data.try_bundle(*DROP_APP).refused("was edited, and would be removed")
+    data.try_bundle(*DROP_APP).fails_with("file-edited", at="001-app/cluster-values.yaml")
 
 
 def test_a_newly_dynamic_value_is_not_lost_to_a_kept_file(data):
@@ -70,7 +78,7 @@ def test_a_newly_dynamic_value_is_not_lost_to_a_kept_file(data):
     (data.bundle("--dynamic=app:a").folder("app") / "cluster-values.yaml").write_text("c: 3\n")
     assert data.try_bundle("--dynamic=app:a").code == 0
 
-    data.try_bundle("--dynamic=app:a", "--dynamic=app:b").refused("lacks the newly dynamic b")
+    data.try_bundle("--dynamic=app:a", "--dynamic=app:b").fails_with("dynamic-value-lost")
 
 
 def test_nothing_is_written_through_a_link(data, tmp_path):
@@ -78,7 +86,7 @@ def test_nothing_is_written_through_a_link(data, tmp_path):
     (data.output / "001-app").symlink_to(outside)
     before = files_of(outside)
 
-    data.try_bundle(*DROP_APP, "--force").refused("001-app: is in the way")
+    data.try_bundle(*DROP_APP, "--force").fails_with("path-blocked", at="001-app")
     assert files_of(outside) == before
 
 
@@ -87,7 +95,7 @@ def test_a_listed_path_outside_the_folder_is_never_removed(data, tmp_path):
     with (data.bundle().root / "checksums.txt").open("a") as listing:
         listing.write(f"{'0' * 64}  ../precious\n")
 
-    data.try_bundle("--force").refused("not a path inside the bundle")
+    data.try_bundle("--force").fails_with("path-outside-bundle", naming="../precious")
     assert (tmp_path / "precious").exists()
 
 
@@ -128,4 +136,4 @@ def test_a_recipe_in_the_folder_does_not_lose_components_to_its_own_bundle(data)
     again = ("bundle", *data.flags, "-r", recipe, "-o", data.output)
     assert aicr(*again).code == 0
 
-    aicr(*again, *DROP_APP).refused("would overwrite its own input")
+    aicr(*again, *DROP_APP).fails_with("overwrites-input", at=recipe)

@@ -1,12 +1,10 @@
-import re
-
 import pytest
 
+from aicr.bundles.deployers import DEPLOYERS
 from aicr.bundles.reading import read_bundle
-from aicr.deployers import DEPLOYERS
-from aicr.errors import InvalidInputError
-from aicr.stack.model import RemoteChart
-from support.commands import files_of
+from aicr.core.charts import RemoteChart
+from aicr.core.errors import InvalidInputError
+from support.commands import files_of, problem_among
 
 
 @pytest.mark.parametrize("deployer", DEPLOYERS)
@@ -47,10 +45,10 @@ def test_a_deployers_options_do_not_hide_edges_or_local_charts(data, flags):
     data.write("map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
     data.acme({"name": "app", "manifestFiles": ["map.yaml"], "dependencyRefs": ["db"]})
 
-    shipped = read_bundle(data.bundle(*flags).root)
+    contents = read_bundle(data.bundle(*flags).root)
 
-    assert shipped.ancestors()["app-post"] == {"app", "db"}
-    assert (shipped.installs[-1].chart / "Chart.yaml").exists()
+    assert contents.ancestors()["app-post"] == {"app", "db"}
+    assert (contents.installs[-1].chart / "Chart.yaml").exists()
 
 
 def test_helmops_are_read(data):
@@ -86,22 +84,26 @@ def test_upstreams_helm_bundle_is_a_chain_of_folders(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "phrase"),
+    ("old", "new", "code"),
     [
-        ("- db/db", "- db/gone", "app needs gone, which the bundle lacks"),
-        ("- db/db", "- app/app", "wait for each other"),
-        ("releases:", "release:", "no longer have the shape"),
+        ("- db/db", "- db/gone", "unknown-dependency"),
+        ("- db/db", "- app/app", "dependency-cycle"),
+        ("releases:", "release:", "unreadable"),
     ],
 )
-def test_a_broken_edit_is_an_error(data, old, new, phrase):
+def test_a_broken_edit_is_an_error(data, old, new, code):
     data.acme({"name": "app", "dependencyRefs": ["db"]})
     file = data.bundle("--deployer=helmfile").root / "helmfile.yaml"
     file.write_text(file.read_text().replace(old, new))
 
-    with pytest.raises(InvalidInputError, match=re.escape(phrase)):
+    with pytest.raises(InvalidInputError) as caught:
         read_bundle(file.parent)
+
+    problem_among(caught.value.problems, code, at=file.parent)
 
 
 def test_another_folder_is_not_a_bundle(tmp_path):
-    with pytest.raises(InvalidInputError, match="this is not a bundle"):
+    with pytest.raises(InvalidInputError) as caught:
         read_bundle(tmp_path)
+
+    problem_among(caught.value.problems, "not-a-bundle", at=tmp_path)

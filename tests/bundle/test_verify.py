@@ -25,37 +25,35 @@ def link_in_place(path):
 
 
 @pytest.mark.parametrize(
-    ("path", "change", "fault"),
+    ("path", "change", "code"),
     [
-        ("recipe.yaml", lambda p: p.write_text("x"), "has changed"),
-        ("001-app/cluster-values.yaml", lambda p: p.write_text("x"), "has changed"),
-        ("deploy.sh", lambda p: p.unlink(), "is missing"),
-        ("001-app/.extra", lambda p: p.touch(), "is not listed"),
-        ("empty", lambda p: p.mkdir(), "is a folder or special file"),
-        ("pipe", os.mkfifo, "is a folder or special file"),
-        ("link", lambda p: p.symlink_to("nowhere"), "is a symbolic link"),
-        ("recipe.yaml", link_in_place, "is a symbolic link"),
-        ("001-app", link_in_place, "is a symbolic link"),
-        ("checksums.txt", lambda p: p.write_text(""), "lists no files"),
-        ("checksums.txt", lambda p: p.unlink(), "is missing"),
+        ("recipe.yaml", lambda p: p.write_text("x"), "file-changed"),
+        ("001-app/cluster-values.yaml", lambda p: p.write_text("x"), "file-changed"),
+        ("deploy.sh", lambda p: p.unlink(), "file-missing"),
+        ("001-app/.extra", lambda p: p.touch(), "file-unlisted"),
+        ("empty", lambda p: p.mkdir(), "special-file"),
+        ("pipe", os.mkfifo, "special-file"),
+        ("link", lambda p: p.symlink_to("nowhere"), "symlink"),
+        ("recipe.yaml", link_in_place, "symlink"),
+        ("001-app", link_in_place, "symlink"),
+        ("checksums.txt", lambda p: p.write_text(""), "empty-checksums"),
+        ("checksums.txt", lambda p: p.unlink(), "file-missing"),
     ],
 )
-def test_each_change_fails_and_is_named(data, path, change, fault):
+def test_each_change_fails_and_is_named(data, path, change, code):
     change(data.bundle().root / path)
 
-    aicr("verify", data.output).refused(f"{data.output / path}: {fault}")
+    aicr("verify", data.output).fails_with(code, at=data.output / path)
 
 
 def test_a_signature_that_cannot_be_checked_is_no_pass(data):
     root = data.bundle().root
-    aicr("verify", root, "--min-trust-level=attested").refused("the bundle is not signed")
+    aicr("verify", root, "--min-trust-level=attested").fails_with("not-signed")
     (root / "attestation").mkdir()
     (root / "attestation/bundle-attestation.sigstore.json").write_text("{}")
 
-    aicr("verify", root).refused("is not a Sigstore bundle")
-    by_checksums = aicr("verify", root, "--min-trust-level=unverified")
-    assert (by_checksums.code, by_checksums.out.split()[-1]) == (0, "unverified")
-    assert "sigstore.json: was not checked" in by_checksums.err
+    aicr("verify", root).fails_with("not-a-signature")
+    aicr("verify", root, "--min-trust-level=unverified").fails_with("not-a-signature")
 
 
 @pytest.mark.parametrize(
@@ -69,21 +67,26 @@ def test_a_signature_that_cannot_be_checked_is_no_pass(data):
 def test_no_demand_on_a_signature_is_met_by_an_unsigned_bundle(data, demand):
     result = aicr("verify", data.bundle().root, demand, "--min-trust-level=unverified")
 
-    result.refused("cannot be met: the bundle is not signed")
+    result.fails_with("not-signed", at=demand.partition("=")[0])
 
 
 @pytest.mark.parametrize(
-    ("flags", "fault"),
+    ("flags", "code", "at"),
     [
-        (["--key="], "--key: is empty"),
-        (["--require-creator="], "--require-creator: is empty"),
-        (["--insecure-ignore-tlog"], "needs --key"),
-        (["--key=https://example.com/cosign.pub"], "https:// keys are not supported"),
-        ([f"--key={__file__}"], "is not a public key"),
-        ([f"--trust-root={__file__}"], "is not a Sigstore trusted root"),
-        (["--key=k", "--certificate-identity-regexp=.+"], "a key has no certificate"),
-        (["--cli-version-constraint=newest"], "cannot be 'newest'"),
+        (["--key="], "empty-value", "--key"),
+        (["--require-creator="], "empty-value", "--require-creator"),
+        (["--insecure-ignore-tlog"], "needs-key", "--insecure-ignore-tlog"),
+        (["--key=https://example.com/cosign.pub"], "unsupported-scheme", "--key"),
+        ([f"--key={__file__}"], "not-a-public-key", __file__),
+        ([f"--trust-root={__file__}"], "not-a-trusted-root", __file__),
+        (["--key=k", "--certificate-identity-regexp=.+"], "conflicting-options", "--key"),
     ],
 )
-def test_a_faulty_policy_is_refused(data, flags, fault):
-    aicr("verify", data.bundle().root, *flags).refused(fault)
+def test_a_faulty_policy_is_refused(data, flags, code, at):
+    aicr("verify", data.bundle().root, *flags).fails_with(code, at=at)
+
+
+def test_a_version_constraint_must_be_a_range(data):
+    result = aicr("verify", data.bundle().root, "--cli-version-constraint=newest")
+
+    result.fails_with("invalid-constraint", at="--cli-version-constraint", naming="newest")

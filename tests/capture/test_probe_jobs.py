@@ -8,15 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from aicr.capture import probe_job
-from aicr.capture.probing import ProbeSettings, probe_nodes
+from aicr.clients.kube.connection import Connection
 from aicr.cluster import pods
-from aicr.cluster.connection import Connection
-from aicr.errors import NotFoundError
-from aicr.incluster.probe import read_host
+from aicr.cluster.capture.probe_job import Probe
+from aicr.cluster.capture.request import CaptureOptions, ProbeTuning
+from aicr.core.errors import NotFoundError
+from aicr.core.progress import Progress
+from aicr.incluster.probe.host import read_host
 from aicr.incluster.probe.report import framed
 from aicr.sandbox.stand_ins import StandIn
 from support import hosts
+from support.commands import problem_among
 from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
@@ -25,14 +27,17 @@ ENFORCE = "pod-security.kubernetes.io/enforce"
 PROGRAM = """
 import signal
 import sys
-from aicr.capture.probing import ProbeSettings, probe_nodes
-from aicr.cluster.connection import Connection
+from aicr.cluster.capture.probe_job import Probe
+from aicr.cluster.capture.request import CaptureOptions, ProbeTuning
+from aicr.core.progress import Progress
+from aicr.clients.kube.connection import Connection
 signal.signal(signal.SIGINT, signal.default_int_handler)
-probe_nodes(Connection(sys.argv[1]).open(), ["absent"], ProbeSettings(sys.argv[2]), print)
+probe = Probe(CaptureOptions(namespace=sys.argv[2]), ProbeTuning())
+probe.run(Connection(sys.argv[1]).open(), ["absent"], Progress())
 """
 
 
-class Probing:
+class Probing(Progress):
     def __init__(self, sandbox):
         self.cluster = Connection(str(sandbox.kubeconfig)).open()
         self.namespace = f"probe-{uuid.uuid4().hex[:8]}"
@@ -40,9 +45,12 @@ class Probing:
         sandbox.api.create("/api/v1/namespaces", {"metadata": {"name": self.namespace}})
         eventually(lambda: self.items("serviceaccounts"))
 
-    def run(self, *nodes, **settings):
-        settings = ProbeSettings(**{"namespace": self.namespace, "timeout": 90} | settings)
-        return probe_nodes(self.cluster, nodes, settings, self.warnings.append)
+    def run(self, *nodes, tuning=None, **options):
+        options = CaptureOptions(**{"namespace": self.namespace, "timeout": 90} | options)
+        return Probe(options, ProbeTuning(**tuning or {})).run(self.cluster, list(nodes), self)
+
+    def warn(self, problem):
+        self.warnings.append(problem)
 
     def enforce(self, level):
         patch = {"metadata": {"labels": {ENFORCE: level}}}
@@ -91,7 +99,7 @@ def test_two_runs_at_once_agree(probing):
 def test_pod_security_refuses_host_access_with_the_next_step(probing):
     probing.enforce("baseline")
 
-    reason = probing.run("gpu-0")["gpu-0"]
+    reason = probing.run("gpu-0")["gpu-0"].reason
 
     assert 'violates PodSecurity "baseline' in reason
     assert reason.endswith("--privileged=false")
@@ -102,7 +110,7 @@ def test_the_unprivileged_pod_is_admitted_and_says_what_it_cannot_see(probing, s
     probing.enforce("restricted")
     sandbox.node_roots["gpu-0"] = hosts.h100_node(tmp_path)
 
-    found = probing.run("gpu-0", privileged=False)["gpu-0"]
+    found = probing.run("gpu-0", tuning={"privileged": False})["gpu-0"]
 
     assert sorted(found["missing"]) == ["OS.release", "OS.sysctl", "SystemD"]
     assert sorted(found["measurements"]["OS"]) == ["grub", "kmod", "sysctl"]
@@ -119,7 +127,7 @@ def test_talos_is_read_from_its_node_and_another_system_is_not_taken_for_it(prob
     }
     wire.answer("GET /api/v1/nodes/gpu-0", (200, talos))
 
-    found = probing.run("gpu-0", "gpu-1", os="talos")
+    found = probing.run("gpu-0", "gpu-1", tuning={"os": "talos"})
 
     system = found["gpu-0"]["measurements"]["OS"]
     assert (system["release"]["ID"], system["release"]["VERSION_ID"]) == ("talos", "v1.9.0")
@@ -133,11 +141,11 @@ def test_a_kept_pod_has_the_settings_and_no_token(probing, sandbox):
 
     probing.run(
         "gpu-1",
-        keep=True,
+        no_cleanup=True,
         require_gpu=True,
-        service_account="mine",
-        pull_secrets=("pull",),
-        requests={"memory": "2Gi"},
+        service_account_name="mine",
+        image_pull_secret=("pull",),
+        tuning={"requests": {"memory": "2Gi"}},
     )
 
     (pod,), (job,) = probing.items("pods"), probing.items("jobs")
@@ -150,12 +158,14 @@ def test_a_kept_pod_has_the_settings_and_no_token(probing, sandbox):
         "limits": {"cpu": "1", "nvidia.com/gpu": "1"},
     }
     assert "ttlSecondsAfterFinished" not in job["spec"]
-    assert job["metadata"]["name"] in str(probing.warnings[0])
+    problem_among(probing.warnings, "objects-kept", naming=job["metadata"]["name"])
 
 
 def test_a_stated_account_must_exist(probing):
-    with pytest.raises(NotFoundError, match="no ServiceAccount nobody"):
-        probing.run("gpu-0", service_account="nobody")
+    with pytest.raises(NotFoundError) as caught:
+        probing.run("gpu-0", service_account_name="nobody")
+
+    problem_among(caught.value.problems, "unknown-service-account", naming="nobody")
 
 
 def test_a_missing_namespace_is_replaced_for_the_run(probing):
@@ -163,7 +173,7 @@ def test_a_missing_namespace_is_replaced_for_the_run(probing):
 
     assert "OS" in probing.run("gpu-0", namespace=name)["gpu-0"]["measurements"]
 
-    made = str(probing.warnings[0]).split()[-1]
+    made = problem_among(probing.warnings, "temporary-namespace").message.split()[-1]
     assert made.startswith(f"{name}-")
     found = probing.cluster.find(f"/api/v1/namespaces/{made}")
     assert found is None or found["status"]["phase"] == "Terminating"
@@ -180,9 +190,11 @@ def test_failures_come_with_their_reasons(probing, sandbox):
     with sandbox.stand_ins.scripted(script):
         found = probing.run("gpu-0", "gpu-1", "system-0")
 
-    assert "ImagePullBackOff: no such host. Name a Python image" in found["gpu-0"]
-    assert "OOMKilled, exit code 137" in found["gpu-1"]
-    assert "no result of this run" in found["system-0"]
+    assert "ImagePullBackOff: no such host" in found["gpu-0"].reason
+    assert found["gpu-0"].reason.endswith("--image")
+    assert "OOMKilled, exit code 137" in found["gpu-1"].reason
+    assert "no result of this run" in found["system-0"].reason
+    assert not any(each.has_timed_out for each in found.values())
     assert probing.left() == []
 
 
@@ -190,7 +202,7 @@ def test_a_cut_log_is_no_result(probing, wire):
     probing.cluster = Connection(str(wire.kubeconfig)).open()
     wire.answer(r"/log\?", lambda request: (200, request.passed_on()[1][:-10]))
 
-    assert probing.run("gpu-0")["gpu-0"].endswith("cut short or altered")
+    assert probing.run("gpu-0")["gpu-0"].reason.endswith("cut short or altered")
 
 
 def test_a_timeout_says_why_the_pod_was_not_scheduled(probing, wire):
@@ -201,10 +213,11 @@ def test_a_timeout_says_why_the_pod_was_not_scheduled(probing, wire):
 
     wire.answer(r"GET .*/pods\?", once_the_scheduler_has_spoken)
 
-    reason = probing.run("system-0", require_gpu=True, timeout=0.1)["system-0"]
+    result = probing.run("system-0", require_gpu=True, timeout=0.1)["system-0"]
 
-    assert reason.startswith("timed out after 0.1s")
-    assert "Insufficient nvidia.com/gpu" in reason
+    assert result.has_timed_out
+    assert "0.1s" in result.reason
+    assert "Insufficient nvidia.com/gpu" in result.reason
     assert probing.left() == []
 
 
@@ -223,14 +236,14 @@ def test_an_interrupted_run_cleans_up(probing, sandbox):
 
 
 def test_the_sandbox_runs_no_probe_but_this_installations(probing):
-    settings = ProbeSettings(probing.namespace)
-    code = probe_job.config_map("code", "run", settings)
+    probe = Probe(CaptureOptions(namespace=probing.namespace), ProbeTuning())
+    code = probe.config_map("code", "run")
     code["data"]["probe.gpus.py"] += "# changed\n"
-    mounting = probe_job.job("mounting", "gpu-0", "code", settings)
+    mounting = probe.job("mounting", "gpu-0", "code")
     mounting["spec"]["template"]["spec"]["volumes"][2]["hostPath"]["path"] = "/srv"
     probing.cluster.create(code)
     expected = {
-        "probe/gpus.py differs": probe_job.job("changed", "gpu-0", "code", settings),
+        "probe/gpus.py differs": probe.job("changed", "gpu-0", "code"),
         "it also mounts /host/run/dbus": mounting,
     }
     for job in expected.values():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from aicr.incluster.probe import read_host
+from aicr.incluster.probe.host import read_host
 from support import hosts
 from support.commands import UPSTREAM, load, needs_upstream
 

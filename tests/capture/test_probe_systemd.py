@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from aicr.incluster.probe import dbus, read_host
+from aicr.incluster.probe import dbus
+from aicr.incluster.probe.host import read_host
 
 BUS = ("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
 CONFIG = """<busconfig><listen>unix:path={}</listen><auth>EXTERNAL</auth><policy context="default">

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from aicr.capture.providers import read_dumps
-from aicr.errors import InvalidInputError, NotFoundError
+from aicr.cluster.capture.providers import read_dumps
+from aicr.core.errors import InvalidInputError, NotFoundError
 from support.commands import aicr, snapshot_file
 
 H100 = "Standard_ND96isr_H100_v5"
@@ -133,28 +133,29 @@ def test_a_dump_reads_the_same_as_powershell_saves_it(read, encoding):
 
 
 @pytest.mark.parametrize(
-    ("cloud", "content", "cause"),
+    ("cloud", "content", "code"),
     [
-        ("oke", addons(CoreDNS="ACTIVE") | {"opc-next-page": "x"}, "only one page"),
-        ("aks", {"value": [aks_pool()], "nextLink": "x"}, "only one page"),
-        ("oke", {"data": [{"name": "c", "lifecycle-state": "ACTIVE", "id": "x"}]}, "other than"),
-        ("oke", "", "empty"),
-        ("oke", [aks_pool()], "not the expected list"),
-        ("aks", [gke_pool("gpu", "a3-megagpu-8g")], "vmSize"),
-        ("aks", aks_pool(), "not the expected list"),
-        ("gke", [aks_pool()], "config"),
-        ("gke", [], "the list is empty"),
-        ("gke", "\nNAME  MACHINE_TYPE\n", "dump.json:2: this is not JSON"),
-        pytest.param("gke", "[" * 100_000, "nested too deeply", id="deep"),
-        pytest.param("gke", " " * 2**20 + "[]", "over 1 MiB", id="large"),
+        ("oke", addons(CoreDNS="ACTIVE") | {"opc-next-page": "x"}, "incomplete-list"),
+        ("aks", {"value": [aks_pool()], "nextLink": "x"}, "incomplete-list"),
+        ("oke", {"data": [{"name": "c", "lifecycle-state": "ACTIVE", "id": "x"}]}, "wrong-kind"),
+        ("oke", "", "empty-file"),
+        ("oke", [aks_pool()], "wrong-type"),
+        ("aks", [gke_pool("gpu", "a3-megagpu-8g")], "wrong-type"),
+        ("aks", aks_pool(), "wrong-type"),
+        ("gke", [aks_pool()], "wrong-type"),
+        ("gke", [], "empty-list"),
+        ("gke", "\nNAME  MACHINE_TYPE\n", "invalid-json"),
+        pytest.param("gke", "[" * 100_000, "nested-too-deep", id="deep"),
+        pytest.param("gke", " " * 2**20 + "[]", "file-too-large", id="large"),
     ],
 )
-def test_a_wrong_dump_is_refused_with_the_command_to_run(read, cloud, content, cause):
-    with pytest.raises(InvalidInputError, match=cause) as caught:
+def test_a_wrong_dump_is_refused_with_the_command_to_run(read, cloud, content, code):
+    with pytest.raises(InvalidInputError) as caught:
         read(cloud, content)
 
     (problem,) = caught.value.problems
-    assert problem.at.source.endswith("dump.json")
+    assert problem.code == code
+    assert str(problem.at).endswith("dump.json:2" if code == "invalid-json" else "dump.json")
     assert {"aks": "az aks", "gke": "gcloud container", "oke": "--all"}[cloud] in problem.hint
 
 
@@ -164,7 +165,7 @@ def test_a_pipe_and_a_folder_are_both_refused_unread(tmp_path):
     with pytest.raises(InvalidInputError) as caught:
         read_dumps(aks=str(tmp_path / "pipe"), oke=str(tmp_path))
 
-    assert [each.message for each in caught.value.problems] == ["this is not a regular file"] * 2
+    assert [each.code for each in caught.value.problems] == ["not-a-file"] * 2
 
 
 def test_a_missing_dump_is_not_found_but_an_unnamed_one_is_not_read(tmp_path):

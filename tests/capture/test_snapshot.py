@@ -6,19 +6,19 @@ import platform
 
 import pytest
 
-from aicr.cluster.connection import Connection
+from aicr.clients.inputs import read_document
+from aicr.clients.kube.connection import Connection
 from aicr.cluster.runs import RUN_ID
-from aicr.documents import reader
+from aicr.core.documents import reader
+from aicr.core.kube.scheduling import Taint
 from aicr.incluster.probe.report import framed
-from aicr.kube.scheduling import Taint
+from aicr.recipe.snapshot import topology
+from aicr.recipe.snapshot.inventory import Existing, Release, StorageClass, inventory_of
+from aicr.recipe.snapshot.model import load_snapshot
 from aicr.sandbox.session import NodeSpec, Sandbox
 from aicr.sandbox.stand_ins import StandIn
-from aicr.snapshot import topology
-from aicr.snapshot.inventory import Existing, Release, StorageClass, inventory_of
-from aicr.snapshot.model import load_snapshot
-from aicr.tools.inputs import read_document
 from support.accounts import kubeconfig_with
-from support.commands import aicr
+from support.commands import aicr, problem_among
 from support.waiting import eventually
 from support.wire import status
 
@@ -131,7 +131,7 @@ def test_the_first_gpu_pool_speaks_for_the_cluster_and_a_recipe_follows(sandbox,
         "gpu-a": "gpu-a0",
         "gpu-b": "gpu-b0",
     }
-    assert "differ in driver-version: gpu-a has 580.65.06, gpu-b has 570.86.15" in result.err
+    result.warns_of("pools-differ", naming=("driver-version", "580.65.06", "570.86.15"))
     found = {name: each["value"] for name, each in snapshot.fingerprint.items()}
     assert found.items() >= {"service": "eks", "os": "ubuntu", "gpuNodeCount": 3}.items()
     (tmp_path / "snapshot.yaml").write_text(result.out)
@@ -148,8 +148,8 @@ def test_a_cpu_node_never_stands_in_for_gpu_nodes_whose_probes_failed(sandbox, t
     assert snapshot.text("OS", "release", "ID") is None
     assert "no python here" in snapshot.missing["OS.release"]
     assert pools(snapshot)["cpu"]["os"] == "amzn"
-    assert "pool gpu-a was not probed on gpu-a0" in result.err
-    assert f"pool gpu-b was not probed: the taint {RESERVED} is not tolerated" in result.err
+    result.warns_of("pool-not-probed", naming="gpu-a0")
+    result.warns_of("pool-not-probed", naming=("gpu-b", RESERVED))
 
 
 def test_a_probe_that_times_out_gives_exit_5_and_still_a_snapshot(sandbox, take):
@@ -159,7 +159,7 @@ def test_a_probe_that_times_out_gives_exit_5_and_still_a_snapshot(sandbox, take)
     assert "timed out" in pools(snapshot)["gpu-b"]["not-probed"]
     assert "--node-selector" in pools(snapshot)["gpu-a"]["not-probed"]
     assert "GPU.hardware" in snapshot.missing
-    assert "no node could be probed" in result.err
+    problem_among(result.errors, "nothing-probed")
 
 
 def test_a_forbidden_probe_gives_exit_8_and_still_a_snapshot(take, wire):
@@ -177,7 +177,7 @@ def test_no_probe_only_reads_and_twice_gives_the_same(take, wire):
 
     assert {line.split()[0] for line in wire.seen} == {"GET"}
     assert {path.partition(".")[0] for path in first.missing} == {"GPU", "OS", "SystemD"}
-    assert "marked missing: not probed (--no-probe)" in result.err
+    result.warns_of("not-measured", naming=("GPU.hardware", "--no-probe"))
     assert first.measurements == second.measurements
 
 
@@ -202,6 +202,34 @@ def test_a_capped_list_says_so_and_gives_no_nodes(take, monkeypatch):
 
     assert snapshot.text("NodeTopology", "label", "kubernetes.io/os") == "linux|cpu-0 (+3 more)"
     assert inventory_of(snapshot).nodes is None
+
+
+def test_a_release_that_flux_wrote_has_the_stack_of_its_helm_release(take, cluster, wire):
+    define(cluster, "helm.toolkit.fluxcd.io", "HelmRelease", "helmreleases")
+    ours = {"labels": {"aicr.run/stack": "prod"}}
+    for name, metadata, spec, has_written in (
+        ("flux-ours", ours, {}, True),
+        ("flux-theirs", {}, {}, True),
+        ("flux-waiting", ours, {}, False),
+        ("flux-remote", ours, {"kubeConfig": {"secretRef": {"name": "far"}}}, True),
+    ):
+        helm_secret(cluster, name, 1, "deployed")
+        written = {"storageNamespace": "default", "history": [{"name": name}] * has_written}
+        kind = ("helm.toolkit.fluxcd.io/v1", "HelmRelease")
+        create(cluster, *kind, f"of-{name}", metadata, spec=spec, status=written)
+
+    def owners(**options):
+        releases = inventory_of(take("--no-probe", **options)[0]).releases
+        return {e.name: (e.stack, e.installers) for e in releases if e.name.startswith("flux-")}
+
+    assert owners() == {
+        "flux-ours": ("prod", ("flux", "other")),
+        "flux-theirs": ("", ("flux", "other")),
+        "flux-waiting": ("", ("other",)),
+        "flux-remote": ("", ("other",)),
+    }
+    wire.answer("/helmreleases", status(403, "Forbidden"))
+    assert set(owners(kubeconfig=wire.kubeconfig).values()) == {("", ())}
 
 
 def test_what_is_installed_is_recorded_without_a_secret(take, cluster, wire):
@@ -230,12 +258,12 @@ def test_what_is_installed_is_recorded_without_a_secret(take, cluster, wire):
     found = inventory_of(snapshot)
     assert PASSWORD not in result.out
     assert accepted == ["application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"]
-    release = Release("web", "default", 10, "deployed", "my-web", "v1.2.3-rc.1", "prod")
+    release = Release("web", "default", 10, "deployed", "my-web", "v1.2.3-rc.1", "prod", ("other",))
     assert release in found.releases
     images = ("example.com:5000/team/web:1.10",)
-    assert Existing("Deployment", "default", "web", "web", "default", "Helm", "", images) in (
-        found.objects
-    )
+    assert Existing(
+        "Deployment", "default", "web", "web", "default", "Helm", "", images, "my-web"
+    ) in (found.objects)
     assert found.storage_classes == (StorageClass("fast", "a.b/c", True, "Immediate"),)
     assert found.apis["nvidia.com/v1"] == {"ClusterPolicy"}
     assert snapshot.text("K8s", "image", "web") == "1.10"
@@ -291,7 +319,7 @@ def test_what_is_refused_is_missing_and_never_absent(sandbox, take, tmp_path, cl
     assert found.recorded_kinds == {"Namespace"}
     assert snapshot.text("K8s", "default-storage-class", "collection-state") == "unknown"
     assert snapshot.text("K8s", "oke-legacy-plugin", "nvidia-gpu-device-plugin") == "unknown"
-    assert "K8s.image marked missing: GET /api/v1/pods: 403" in result.err
+    result.warns_of("not-measured", naming=("K8s.image", "GET /api/v1/pods: 403"))
 
 
 def test_an_api_that_does_not_answer_is_not_taken_for_one_that_is_not_served(take, wire):

@@ -6,13 +6,14 @@ import sys
 
 import pytest
 
-from aicr.capture import hosts
-from aicr.capture.nodes import NodeFacts, provider_of
-from aicr.capture.pools import PassedOver, node_to_probe, pools_of
-from aicr.documents import reader
-from aicr.kube.scheduling import Taint
-from aicr.snapshot.inventory import Node, inventory_of
-from aicr.snapshot.model import load_snapshot
+from aicr.cluster.capture import pools
+from aicr.cluster.capture.nodes import NodeFacts, provider_of
+from aicr.cluster.capture.pools import node_to_probe, pools_of
+from aicr.cluster.capture.request import CaptureOptions
+from aicr.core.documents import reader
+from aicr.core.kube.scheduling import Taint
+from aicr.recipe.snapshot.inventory import Node, inventory_of
+from aicr.recipe.snapshot.model import load_snapshot
 from support.commands import UPSTREAM, aicr, needs_upstream, snapshot_document
 
 
@@ -30,45 +31,49 @@ def test_every_bad_flag_is_named_in_one_run():
     more = ("--toleration", "gpu", "--node-selector", "a!=b", "--max-nodes-per-entry", "x")
     both = ("--require-gpu", "--runtime-class", "nvidia")
 
-    aicr("snapshot", *flags, *more, *both).refused(
-        "--timeout: 'soon'",
-        "did you mean 'ubuntu'",
-        "--limits: 'cpu=lots'",
-        "--namespace:",
-        "--toleration: 'gpu'",
-        "--node-selector: 'a!=b'",
-        "--max-nodes-per-entry: 'x'",
-        "exclude each other",
-    )
+    result = aicr("snapshot", *flags, *more, *both)
+
+    assert {str(each.at): each.code for each in result.errors} == {
+        "--timeout": "invalid-duration",
+        "--os": "unknown-criterion",
+        "--limits": "invalid-resources",
+        "--namespace": "invalid-name",
+        "--toleration": "invalid-taint",
+        "--node-selector": "invalid-selector",
+        "--max-nodes-per-entry": "invalid-count",
+    }
+    aicr("snapshot", *both).fails_with("conflicting-options", naming=both[:2])
 
 
 @pytest.mark.parametrize(
-    ("variable", "value", "phrase"),
+    ("variable", "value", "code"),
     [
-        ("AICR_CLUSTER_CONFIG_PATH", "kit.yaml", "AICR_CLUSTER_CONFIG_PATH is not supported"),
-        ("AICR_DISCOVER_NETWORK", "true", "AICR_DISCOVER_NETWORK is not supported"),
-        ("AICR_REQUIRE_GPU", "maybe", "takes true or false"),
-        ("AICR_AGENT_MODE", "ture", "takes true or false"),
+        ("AICR_CLUSTER_CONFIG_PATH", "kit.yaml", "unsupported"),
+        ("AICR_DISCOVER_NETWORK", "true", "unsupported"),
+        ("AICR_REQUIRE_GPU", "maybe", "invalid-boolean"),
+        ("AICR_AGENT_MODE", "ture", "invalid-boolean"),
     ],
 )
-def test_a_variable_that_would_have_no_effect_is_refused(monkeypatch, variable, value, phrase):
+def test_a_variable_that_would_have_no_effect_is_refused(monkeypatch, variable, value, code):
     monkeypatch.setenv(variable, value)
 
-    aicr("snapshot").refused(phrase)
+    aicr("snapshot").fails_with(code, naming=variable)
 
 
 def test_a_template_in_the_config_is_refused(tmp_path):
     config = tmp_path / "config.yaml"
     config.write_text("spec:\n  snapshot:\n    output:\n      template: report.tmpl\n")
 
-    aicr("snapshot", "--config", config).refused("config.yaml:4", "snapshot.output.template")
+    aicr("snapshot", "--config", config).fails_with("unsupported", at="config.yaml:4")
 
 
 def test_the_destination_and_the_dumps_are_checked_before_the_cluster(tmp_path):
     (tmp_path / "pools.json").write_text("[")
 
-    aicr("snapshot", "-o", tmp_path).refused("it is a folder")
-    aicr("snapshot", "--aks-gpu-pools", tmp_path / "pools.json").refused("pools.json")
+    aicr("snapshot", "-o", tmp_path).fails_with("not-a-file", at=tmp_path)
+    aicr("snapshot", "--aks-gpu-pools", tmp_path / "pools.json").fails_with(
+        "invalid-json", at="pools.json:1"
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the probe reads Linux")
@@ -123,24 +128,24 @@ def test_nodes_without_a_pool_label_are_grouped_by_what_they_run():
 def test_the_probed_node_is_ready_runs_linux_and_is_not_cordoned_if_that_can_be():
     def chosen(*nodes):
         (pool,) = pools_of(nodes)
-        return node_to_probe(pool, {}, ())
+        return node_to_probe(pool, CaptureOptions())
 
     down, cordoned = node("a", ready=False), node("b", cordoned=True)
     windows, good = node("c", operatingSystem="windows"), node("d")
 
-    assert chosen(down, cordoned, windows, good) == good
-    assert chosen(down, cordoned, windows) == cordoned
-    assert chosen(down, windows) == PassedOver("no node of it is Ready", is_expected=False)
+    assert chosen(down, cordoned, windows, good) == good.name
+    assert chosen(down, cordoned, windows) == cordoned.name
+    assert (chosen(down, windows).is_expected, chosen(windows).is_expected) == (False, True)
 
 
 def test_a_pool_whose_gpus_only_the_probe_saw_leads():
     def visit(pool, present):
         host = {"measurements": {"GPU": {"hardware": {"gpu-present": present}}}}
-        return hosts.Visit(pool, pool.nodes[0].name, host)
+        return pools.PoolReading(pool, host, pool.nodes[0].name)
 
     first, second = pools_of([node("a", kernelVersion="6.1"), node("b", kernelVersion="6.8")])
 
-    assert hosts.leading([visit(first, False), visit(second, True)]).node == "b"
+    assert pools.representative([visit(first, False), visit(second, True)]).node == "b"
 
 
 def test_label_lists_alone_give_nodes_but_only_if_they_name_every_one():

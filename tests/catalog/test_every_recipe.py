@@ -1,15 +1,18 @@
 """Every leaf of the built-in catalog, under every profile value."""
 
+import copy
+import functools
 import subprocess
 from graphlib import TopologicalSorter
 
 import pytest
 
-from aicr.documents import reader
-from aicr.documents.writer import to_json
-from aicr.workflows.catalogs import open_catalog
+from aicr.core.documents import reader
+from aicr.core.documents.writer import to_json
+from aicr.recipe.catalog.opening import open_catalog
 from support.commands import aicr, bundled, files_of, load
 from support.leaves import every_request
+from support.manual import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +26,7 @@ def local_charts(tmp_path_factory):
     return list(charts.values())
 
 
+@functools.cache
 def rendered(helm, chart):
     done = subprocess.run([helm, "template", chart], capture_output=True)
     assert done.returncode == 0, (chart, done.stderr)
@@ -30,10 +34,19 @@ def rendered(helm, chart):
 
 
 def test_the_catalog_lints_clean():
-    assert aicr("recipe", "validate") == (0, "errors: 0, warnings: 0\n", "")
+    result = aicr("recipe", "validate")
+
+    assert (result.code, result.out) == (0, "errors: 0, warnings: 0\n")
+    assert [line for line in result.err.splitlines() if "kubeVersion" not in line] == []
 
 
-@pytest.mark.every_recipe
+def test_the_example_catalog_lints_clean():
+    result = aicr("recipe", "validate", "--data", ROOT / "examples/small", "--external-only")
+
+    assert (result.code, result.out) == (0, "errors: 0, warnings: 0\n")
+
+
+@pytest.mark.slow
 def test_both_helms_render_every_local_chart_alike(local_charts, helm3, helm4):
     def kinds(helm):
         return [[each["kind"] for each in rendered(helm, chart)] for chart in local_charts]
@@ -50,7 +63,7 @@ def test_the_api_server_accepts_every_object_of_a_built_in_kind(local_charts, he
     objects = {
         to_json(each): each
         for chart in local_charts
-        for each in rendered(helm4, chart)
+        for each in copy.deepcopy(rendered(helm4, chart))
         if each["apiVersion"] == "v1" or each["apiVersion"].partition("/")[0] in groups
     }.values()
     for each in objects:

@@ -8,10 +8,13 @@ import jmespath
 import pytest
 import yaml
 
-from aicr.kube.scheduling import Taint
-from aicr.sandbox.session import NodeSpec, Sandbox
+from aicr.core.kube.scheduling import Taint
+from aicr.sandbox.nodes import NodeSpec, node_object
+from aicr.sandbox.session import Sandbox
 from support.commands import aicr, bundled
 from support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 COMPONENT = "gcp-driver-installer"
 GKE = ("--service", "gke", "--os", "cos")
@@ -36,6 +39,7 @@ NODES = (
     NodeSpec("unlabelled", GPU, [GPU_TAINT]),
     NodeSpec("gke-managed", GPU | {DRIVER_VERSION_KEY: "default"}, [GPU_TAINT]),
 )
+NODE_LIST = "/api/v1/nodes"
 PODS = "/api/v1/namespaces/kube-system/pods"
 DAEMONSETS = "/apis/apps/v1/namespaces/kube-system/daemonsets"
 
@@ -101,7 +105,7 @@ def test_the_gate_cannot_be_opened_behind_the_profile(tmp_path):
 
     result = aicr("bundle", "-o", tmp_path / "bundle", *H100, *opening)
 
-    result.refused("installer.enabled", "gpuStack=gke-default", "own")
+    result.fails_with("locked-value", naming=("installer.enabled", "gpuStack=gke-default"))
     assert not (tmp_path / "bundle").exists()
 
 
@@ -295,6 +299,17 @@ class Gke:
         (ref,) = (each for each in refs if each["name"] == COMPONENT)
         self._steps = yaml.safe_load(ref["healthCheckAsserts"])["spec"]["steps"]
 
+    def add(self, nodes):
+        version = self.api.get("/version")["gitVersion"]
+        for node in nodes:
+            self.api.create(NODE_LIST, node_object(node, kubelet_port=1, kubelet_version=version))
+
+    def clear(self):
+        command = ["helm", "uninstall", COMPONENT, "--namespace", "kube-system"]
+        subprocess.run(command, env=self._environment, check=True)
+        eventually(lambda: not self.api.items(DAEMONSETS) and not self.pods())
+        self.api.delete(NODE_LIST)
+
     def deploy(self, chart, *args):
         command = ["helm", "upgrade", "--install", COMPONENT, chart, "--namespace", "kube-system"]
         waiting = ["--wait", "--timeout", "90s"]
@@ -321,7 +336,7 @@ class Gke:
 
     def failures(self):
         """Each failed step of the health check, with the nodes that offend."""
-        paths = {"Pod": PODS, "DaemonSet": DAEMONSETS, "Node": "/api/v1/nodes"}
+        paths = {"Pod": PODS, "DaemonSet": DAEMONSETS, "Node": NODE_LIST}
         failed = {}
         for step in self._steps:
             ((operation, body),) = (item for entry in step["try"] for item in entry.items())
@@ -336,61 +351,70 @@ class Gke:
         return failed
 
 
-@pytest.mark.cluster
+@pytest.fixture(scope="module")
+def sandbox():
+    with Sandbox(nodes=()) as running:
+        yield running
+
+
+@pytest.fixture
+def gke(sandbox, helm):
+    opened = Gke(sandbox, helm)
+    yield opened
+    opened.clear()
+
+
 def test_it_runs_on_exactly_the_opt_out_nodes_and_leaves_with_the_profile(
-    helm, chart, default_chart
+    gke, chart, default_chart
 ):
-    with Sandbox(nodes=NODES) as sandbox:
-        gke = Gke(sandbox, helm)
-        gke.deploy(default_chart)
-        assert gke.api.items(DAEMONSETS) == []
-        assert "installer-is-ready" in gke.failures()
+    gke.add(NODES)
+    gke.deploy(default_chart)
+    assert gke.api.items(DAEMONSETS) == []
+    assert "installer-is-ready" in gke.failures()
 
-        gke.deploy(chart)
-        assert set(gke.pods()) == {"opted-out", "opted-out-reserved"}
-        assert gke.failures() == {
-            "opted-out-node-needs-a-pool-with-gpu-driver-version-disabled": ["opted-out-wrong-pool"]
-        }
+    gke.deploy(chart)
+    assert set(gke.pods()) == {"opted-out", "opted-out-reserved"}
+    assert gke.failures() == {
+        "opted-out-node-needs-a-pool-with-gpu-driver-version-disabled": ["opted-out-wrong-pool"]
+    }
 
-        gke.api.delete("/api/v1/nodes/opted-out-wrong-pool")
-        assert gke.failures() == {}
-        as_if_applied_by_hand = {"metadata": {"labels": {"app.kubernetes.io/part-of": None}}}
-        gke.api.patch(f"{DAEMONSETS}/nvidia-driver-installer", as_if_applied_by_hand)
-        assert gke.failures() == {"installer-is-ready": []}
+    gke.api.delete(f"{NODE_LIST}/opted-out-wrong-pool")
+    assert gke.failures() == {}
+    as_if_applied_by_hand = {"metadata": {"labels": {"app.kubernetes.io/part-of": None}}}
+    gke.api.patch(f"{DAEMONSETS}/nvidia-driver-installer", as_if_applied_by_hand)
+    assert gke.failures() == {"installer-is-ready": []}
 
-        gke.deploy(default_chart)
-        assert gke.api.items(DAEMONSETS) == []
+    gke.deploy(default_chart)
+    assert gke.api.items(DAEMONSETS) == []
 
 
-@pytest.mark.cluster
-def test_a_node_with_another_driver_fails_the_check_and_holds_up_nothing(helm, chart, tmp_path):
+def test_a_node_with_another_driver_fails_the_check_and_holds_up_nothing(gke, chart, tmp_path):
     loaded = {"stale": OLDER, "current": PINNED, "new": None}
     hosts = {name: Host(tmp_path / name, version) for name, version in loaded.items()}
-    with Sandbox(nodes=[NodeSpec(name, GPU | OPT_OUT, [GPU_TAINT]) for name in hosts]) as sandbox:
-        gke = Gke(sandbox, helm)
+    gke.add(NodeSpec(name, GPU | OPT_OUT, [GPU_TAINT]) for name in hosts)
 
-        def run_scripts():
-            for node, pod in gke.pods().items():
-                ending = hosts[node].run(pod["spec"])
-                # All that a real kubelet asks before it calls this pod Ready.
-                assert ending.code == 0
-                assert not any(key.endswith("Probe") for key in pod["spec"]["containers"][0])
-                gke.report(node, ending)
+    def run_scripts():
+        for node, pod in gke.pods().items():
+            ending = hosts[node].run(pod["spec"])
+            # All that a real kubelet asks before it calls this pod Ready.
+            assert ending.code == 0
+            assert not any(key.endswith("Probe") for key in pod["spec"]["containers"][0])
+            gke.report(node, ending)
 
-        reboot = "node-needs-a-reboot-or-replacement-to-load-the-pinned-driver"
-        gke.deploy(chart)
-        run_scripts()
-        assert gke.failures() == {reboot: ["stale"]}
+    reboot = "node-needs-a-reboot-or-replacement-to-load-the-pinned-driver"
+    gke.deploy(chart)
+    run_scripts()
+    assert gke.failures() == {reboot: ["stale"]}
 
-        before = {pod["metadata"]["uid"] for pod in gke.pods().values()}
-        gke.deploy(chart, "--set-string", f"driverVersion={OLDER}")
-        assert before.isdisjoint(pod["metadata"]["uid"] for pod in gke.pods().values())
-        run_scripts()
-        assert sorted(gke.failures()[reboot]) == ["current", "new"]
+    before = {pod["metadata"]["uid"] for pod in gke.pods().values()}
+    gke.deploy(chart, "--set-string", f"driverVersion={OLDER}")
+    assert before.isdisjoint(pod["metadata"]["uid"] for pod in gke.pods().values())
+    run_scripts()
+    assert sorted(gke.failures()[reboot]) == ["current", "new"]
 
-        hosts |= {name: Host(tmp_path / f"{name}-rebooted") for name in ("current", "new")}
-        run_scripts()
-        assert gke.failures() == {}
+    hosts |= {name: Host(tmp_path / f"{name}-rebooted") for name in ("current", "new")}
+    run_scripts()
+    assert gke.failures() == {}
 
-        gke.report("new", Ending(0, ""))
-        assert gke.failures() == {"every-installer-pod-has-reported-its-driver": ["new"]}
+    gke.report("new", Ending(0, ""))
+    assert gke.failures() == {"every-installer-pod-has-reported-its-driver": ["new"]}

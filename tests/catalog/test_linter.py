@@ -1,7 +1,7 @@
 import jsonschema
 import pytest
 
-from aicr.workflows.catalogs import open_catalog
+from aicr.recipe.catalog.opening import open_catalog
 from support.commands import aicr, chart, load
 
 DIGEST = "@sha256:" + "a" * 64
@@ -65,7 +65,7 @@ def test_images_need_a_digest(data, text, is_found):
     ("content", "message"),
     [
         (check(daemon_set("error")), "passes on an empty cluster"),
-        (check(), "has no assert and no error"),
+        (check(), "aicr/no-op-check"),
         (check() | {"metadata": {"annotations": [1]}}, "annotations must be a map"),
         (
             check() | {"metadata": {"annotations": {"aicr.run/gate-skips-steps": ["a"]}}},
@@ -80,7 +80,7 @@ def test_images_need_a_digest(data, text, is_found):
         ),
         (
             check(daemon_set("assert", status={"(numberReady == desiredNumberScheduled)": True})),
-            "wants no pods passes",
+            "has no pods",
         ),
     ],
 )

@@ -12,6 +12,7 @@ from support.commands import bundled
 from support.waiting import eventually
 
 AKS = ("--service", "aks", "--accelerator", "h100", "--intent", "training")
+OWN_LABEL = "--dra-eviction-node-label=nvidia.com/dra-kubelet-plugin=true"
 EKS = ("--service", "eks", "--accelerator", "gb200", "--intent", "training")
 GB300 = ("--accelerator", "gb300", "--os", "ubuntu", "--intent", "training")
 NO_TUNING = ("--set", "nodewrightcustomizations:tuningEnabled=false")
@@ -161,7 +162,7 @@ def test_the_reloader_retries_until_the_module_loads_and_reports_each_change_onc
 
 def test_the_labeler_is_ready_only_after_its_label_was_accepted(node, render):
     node.program("bin/kubectl", "exit 1")
-    node.start(container_of(render("dra-node-labeler", *EKS)))
+    node.start(container_of(render("dra-node-labeler", *EKS, OWN_LABEL)))
     assert not (node.folder / "labelled").exists()
 
     node.program("bin/kubectl", '[ "$1" = get ] || echo "$*"')
@@ -174,14 +175,14 @@ def test_the_labeler_is_ready_only_after_its_label_was_accepted(node, render):
 def test_the_labeler_leaves_a_node_that_has_the_key_alone(node, render):
     node.program("bin/kubectl", 'if [ "$1" = get ]; then echo node/node-1; else echo "$*"; fi')
 
-    node.start(container_of(render("dra-node-labeler", *EKS)))
+    node.start(container_of(render("dra-node-labeler", *EKS, OWN_LABEL)))
 
     assert node.log == []
     assert (node.folder / "labelled").exists()
 
 
 def test_the_crio_drop_in_passes_its_check_only_once_it_is_written(render, tmp_path):
-    tuning = render("nodewright-customizations", "--service", "oke", *GB300)["Skyhook"]["spec"]
+    tuning = render("nodewright-customizations", "--service", "oke", *GB300)["NodeWright"]["spec"]
     scripts = tuning["packages"]["crio-multus-default-network"]["configMap"]
 
     def run(name):
@@ -193,7 +194,6 @@ def test_the_crio_drop_in_passes_its_check_only_once_it_is_written(render, tmp_p
     (written,) = (tmp_path / "etc/crio/crio.conf.d").iterdir()
     network = {"cni_default_network": "multus-cni-network"}
     assert tomllib.loads(written.read_text()) == {"crio": {"network": network}}
-    assert tuning["nodeSelectors"] == {"matchLabels": {"nvidia.com/gpu": "true"}}
 
 
 @pytest.mark.parametrize(
@@ -205,7 +205,7 @@ def test_the_crio_drop_in_passes_its_check_only_once_it_is_written(render, tmp_p
     ],
 )
 def test_a_new_kernel_is_booted_before_the_full_setup(render, flags, reboots):
-    packages = render("nodewright-customizations", *flags)["Skyhook"]["spec"]["packages"]
+    packages = render("nodewright-customizations", *flags)["NodeWright"]["spec"]["packages"]
 
     assert {name: "interrupt" in package for name, package in packages.items()} == reboots
 

@@ -4,8 +4,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from aicr.checks.image_platforms import architectures_of_all
-from support.checking import Checking, node, snapshot_of, workload
+from aicr.clients.oci.image_platforms import architectures_of_all
+from support.checking import Checking, named, node, snapshot_of, workload
 
 RULE = "image-architecture"
 DIGEST = "sha256:" + "a" * 64
@@ -85,8 +85,10 @@ def test_the_catalog_says_what_an_image_is_built_for(data):
 
     found = checking.findings(RULE, snapshot=MIXED)
 
-    assert severities(found) == {"everywhere": "error", "anywhere": "warning", "pinned": "error"}
-    assert all("only for amd64" in e["message"] and "arm64 (grace)" in e["message"] for e in found)
+    assert severities(found) == {"everywhere": "error", "anywhere": "error", "pinned": "error"}
+    for each in found:
+        names = named(each["message"], "amd64", "arm64", "intel", "grace")
+        assert names == ["amd64", "arm64", "grace"]
 
 
 def test_registries_are_asked_only_with_the_switch(data, registry):
@@ -95,7 +97,8 @@ def test_registries_are_asked_only_with_the_switch(data, registry):
     checking.bundle()
 
     assert (checking.findings(RULE, snapshot=MIXED), registry.asked) == ([], [])
-    checking.run("--inspect-images", snapshot=MIXED).refused("without --offline")
+    offline = checking.run("--inspect-images", snapshot=MIXED)
+    offline.fails_with("conflicting-options", at="--inspect-images", naming="--offline")
     found = checking.findings(RULE, "--inspect-images", "--offline=false", snapshot=MIXED)
     assert severities(found) == {"attested": "error", "single": "error", "absent": "warning"}
 
@@ -106,7 +109,7 @@ def test_registries_are_asked_only_with_the_switch(data, registry):
         ("absent", "answered 404"),
         ("huge", "over 4 MiB"),
         ("odd", "names no architecture"),
-        ("misled", "not remote HTTPS"),
+        ("misled", "HTTPS"),
         ("Not Valid", "not an image's name"),
     ],
 )

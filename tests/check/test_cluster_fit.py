@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from support.checking import manifest, node, snapshot_of, workload
+from support.checking import manifest, node, snapshot_of, undecided, workload
 from support.commands import aicr
 
 NODES = [node("system-0")]
@@ -27,22 +27,23 @@ def claims(name):
 
 
 @pytest.mark.parametrize(
-    ("wanted", "there", "phrase"),
+    ("wanted", "there", "code"),
     [
         ("fast", {"fast": False}, None),
-        ("fsat", {"fast": True}, "storage class fsat, which the cluster lacks"),
+        ("fsat", {"fast": True}, "unknown-class"),
         (None, {"fast": True}, None),
-        (None, {"fast": False}, "has no default one"),
+        (None, {"fast": False}, "no-default-class"),
         ("", {}, None),
     ],
 )
-def test_every_kind_of_claim_needs_its_class(checking, wanted, there, phrase):
+def test_every_kind_of_claim_needs_its_class(checking, wanted, there, code):
     checking.component("app", *claims(wanted))
     checking.bundle()
 
     found = checking.findings("storage-class", snapshot=classes(**there))
 
-    assert [phrase in each["message"] for each in found] == ([True] * 3 if phrase else [])
+    assert [each["code"] for each in found] == ([code] * 3 if code else [])
+    assert all((wanted or "") in each["message"] for each in found)
 
 
 def test_a_class_that_the_bundle_makes_will_do(checking):
@@ -55,13 +56,23 @@ def test_a_class_that_the_bundle_makes_will_do(checking):
     assert checking.findings("storage-class", snapshot=classes()) == []
 
 
+@pytest.mark.parametrize("prefix", ["storageclass", "storageclass.beta"])
+def test_a_default_class_that_the_bundle_makes_will_do(checking, prefix):
+    mark = {"annotations": {f"{prefix}.kubernetes.io/is-default-class": "true"}}
+    own = manifest("storage.k8s.io/v1", "StorageClass", "own", metadata=mark)
+    checking.component("app", own, *claims(None))
+    checking.bundle()
+
+    assert checking.findings("storage-class", snapshot=classes()) == []
+
+
 def test_a_snapshot_without_storage_classes_cannot_tell(checking):
     checking.component("app", claims("fast")[0])
     checking.bundle()
 
     found = checking.findings("not-checked", snapshot=snapshot_of(NODES))
 
-    assert any("does not record the storage classes" in each["message"] for each in found)
+    assert undecided(found, "storage-class") == ["storage-class"]
 
 
 @pytest.mark.parametrize(("version", "count"), [("v1.31.2-eks-4f2c", 1), ("v1.32.0-eks-4f2c", 0)])
@@ -120,10 +131,9 @@ def test_a_release_that_is_there_already(checking, row, rule):
     checking.component("app", workload("Deployment", "app"))
     checking.bundle()
 
-    found = {
-        r: checking.findings(r, snapshot=releases(row))
-        for r in ("already-installed", "other-stack")
-    }
+    every = checking.all_findings(snapshot=releases(row))
+
+    found = {r: [e for e in every if e["rule"] == r] for r in ("already-installed", "other-stack")}
 
     assert [name for name in found if found[name]] == ([rule] if rule else [])
     assert all("--set app:enabled=false" in each["fix"] for each in found["already-installed"])

@@ -3,14 +3,21 @@ import tarfile
 
 import pytest
 
-from aicr.checks import builtin
-from aicr.deployers import DEPLOYERS
+from aicr.bundles.deployers import DEPLOYERS
+from aicr.checks import rules
 from support import charts
-from support.checking import manifest, node, snapshot_of
+from support.checking import manifest, named, node, snapshot_of
 from support.commands import aicr
 
 NAMED = '{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Values.name }}"}}'
 DEFAULTS = {"values.yaml": "name: good"}
+TOY_RULE = """
+from aicr.checks.model import finding, rule
+
+@rule("a-toy", "A bundle has a ConfigMap")
+def toy(bundle):
+    return [finding(each, "it has one", "remove it") for each in bundle.objects("ConfigMap")]
+"""
 
 
 def broken(checking):
@@ -62,7 +69,8 @@ def test_a_release_that_was_not_rendered_does_not_pass(checking, template):
     (finding,) = checking.findings("not-checked")
 
     assert (finding["severity"], finding["release"]) == ("error", "app")
-    assert ("no licence" if template else "is not at hand") in finding["message"]
+    assert finding["code"] == ("render-failed" if template else "no-chart")
+    assert ("no licence" in finding["message"]) == bool(template)
     allowed = checking.run("--allow-unchecked")
     assert (allowed.code, "warning [not-checked] app" in allowed.out) == (0, True)
 
@@ -97,7 +105,8 @@ def test_an_archive_of_another_version_is_used_and_said_to_be(checking):
 
     (finding,) = checking.findings("chart-version")
 
-    assert "checked with version 0.9.0" in finding["message"]
+    assert named(finding["message"], "1.0.0", "0.9.0") == ["1.0.0", "0.9.0"]
+    assert finding["severity"] == "warning"
 
 
 def test_an_archive_that_fails_its_checksum_is_not_judged(checking):
@@ -128,16 +137,17 @@ def test_a_chart_sees_the_crds_of_the_releases_before_it(checking):
 
 def test_a_waiver_needs_a_reason_and_keeps_the_finding_in_view(checking):
     broken(checking)
-    rule = json.loads(checking.run("-t=json").out)["findings"][0]["rule"]
+    rule = "invalid-name"
 
     (finding,) = checking.findings(rule, f"--waive={rule}:app=renamed at install time")
     elsewhere = checking.run(f"--waive={rule}:db=not this one")
 
     assert (finding["severity"], finding["waived"]) == ("info", "renamed at install time")
-    assert (elsewhere.code, "matches no finding" in elsewhere.err) == (8, True)
-    checking.run(f"--waive={rule}").refused("has no reason")
-    checking.run(f"--waive={rule}x=why").refused(f"did you mean '{rule}'?")
-    checking.run("--waive=not-checked=why").refused("--allow-unchecked")
+    assert elsewhere.code == 8
+    elsewhere.warns_of("unused-waiver", at="--waive", naming=rule)
+    checking.run(f"--waive={rule}").fails_with("waiver-without-reason", at="--waive")
+    checking.run(f"--waive={rule}x=why").fails_with("unknown-rule", naming=f"'{rule}'")
+    checking.run("--waive=not-checked=why").fails_with("unwaivable", naming="--allow-unchecked")
 
 
 def test_sarif_names_a_rule_and_a_file_of_the_repository(checking, monkeypatch, tmp_path):
@@ -161,7 +171,17 @@ def test_a_charts_text_cannot_drive_the_terminal(checking):
     assert "a\\x1b[2Jb" in checking.run().out
 
 
-def test_the_manual_has_a_row_for_each_rule(request):
-    page = (request.config.rootpath / "docs/checks.md").read_text()
+def test_a_rule_in_a_new_module_runs_with_no_other_change(checking, monkeypatch, tmp_path):
+    (tmp_path / "toy.py").write_text(TOY_RULE)
+    monkeypatch.setattr(rules, "__path__", [*rules.__path__, str(tmp_path)])
+    broken(checking)
 
-    assert [rule.name for rule in builtin.rules() if f"\n| `{rule.name}` |" not in page] == []
+    found = checking.all_findings()
+
+    assert [(e["rule"], e["release"]) for e in found] == [("a-toy", "app"), ("invalid-name", "app")]
+
+
+def test_each_rule_has_a_name_of_its_own():
+    names = [each.name for each in rules.all_rules()]
+
+    assert len(names) == len(set(names)) > 30

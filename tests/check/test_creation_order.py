@@ -1,6 +1,6 @@
 import pytest
 
-from support.checking import manifest, node, snapshot_of, workload
+from support.checking import manifest, named, node, snapshot_of, workload
 from support.made_objects import helm_refusal, hook, severities
 
 NAMESPACE, ACCOUNT = "missing-namespace", "missing-service-account"
@@ -61,7 +61,8 @@ def test_a_namespace_comes_from_an_ancestor_or_the_cluster(checking):
     found = checking.findings(NAMESPACE)
 
     assert severities(found) == {"beside": "error", "stray": "warning"}
-    assert "made by home, which beside does not wait for" in found[0]["message"]
+    assert [each["code"] for each in found] == ["missing-dependency", "not-bundled"]
+    assert named(found[0]["fix"], "home", "beside") == ["home", "beside"]
     assert severities(checking.findings(NAMESPACE, snapshot=having)) == {"beside": "error"}
     assert severities(checking.findings(NAMESPACE, snapshot=cluster_with()))["stray"] == "error"
 
@@ -77,9 +78,11 @@ def test_an_account_must_be_made_before_its_pod_and_still_be_there(checking):
     checking.component("nowhere", running_as("a"))
     checking.bundle()
 
-    assert severities(checking.findings(ACCOUNT)) == {
-        **dict.fromkeys(("pre", "heavy", "gone"), "error"),
-        "nowhere": "warning",
+    assert {e["release"]: (e["code"], e["severity"]) for e in checking.findings(ACCOUNT)} == {
+        "pre": ("not-a-hook", "error"),
+        "heavy": ("hook-weight", "error"),
+        "gone": ("deleted-hook", "error"),
+        "nowhere": ("not-bundled", "warning"),
     }
 
 

@@ -1,10 +1,8 @@
 import pytest
 
-from aicr.checks.objects import Rendered
-from aicr.checks.schema_excerpts import excerpt, keys_in
-from aicr.checks.schemas import breaches
-from aicr.documents.writer import to_yaml
-from support.checking import manifest, node, snapshot_of
+from aicr.checks.rules.objects.crd_schemas import violations
+from aicr.core.documents.writer import to_yaml
+from support.checking import manifest, named, node, snapshot_of
 from support.made_objects import crd, helm_refusal, hook, is_accepted, severities
 from support.waiting import eventually
 
@@ -68,7 +66,7 @@ def test_the_api_server_judges_every_value_in_every_field_as_we_do(cluster):
         each["spec"]
         for each in cases
         if is_accepted(cluster.api, widgets, each)
-        != all(breach.sort == "null" for breach in breaches(each, schema))
+        != all(one.code == "null" for one in violations(each, schema))
     ]
 
     assert disputed == []
@@ -92,20 +90,7 @@ def test_helm_needs_the_crd_in_the_crds_folder_and_not_among_the_templates(
     assert severities(checking.findings(MISSING)) == dict.fromkeys(refused, "error")
 
 
-@pytest.mark.parametrize("field", ["needs", "defaulted", "choice", "keyed", "map"])
-def test_an_excerpt_of_a_crd_is_smaller_and_gives_the_same_verdicts(field):
-    whole = crd(spec=shape(FIELDS))
-    written = Rendered(to_yaml(whole), "", "", "")
-
-    def schema_of(definition):
-        return definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
-
-    for case in (widget(**{field: value}) for value in VALUES):
-        part = schema_of(excerpt(written, set(keys_in(case))))
-        assert part["properties"]["spec"]["properties"]["text"] == {}
-        assert list(breaches(case, part)) == list(breaches(case, schema_of(whole)))
-
-
+@pytest.mark.slow
 def test_a_crd_comes_from_an_ancestor_or_the_cluster(checking):
     checking.component("crds", crd(), widget(metadata=hook("post-install")))
     checking.component("after", widget(), needs=["crds"])
@@ -123,7 +108,14 @@ def test_a_crd_comes_from_an_ancestor_or_the_cluster(checking):
     found = checking.findings(MISSING)
 
     assert severities(found) == errors | {"foreign": "warning"}
-    assert "made by crds, which beside does not wait for" in str(found)
+    assert {each["release"]: each["code"] for each in found} == {
+        "beside": "missing-dependency",
+        "newer": "unserved-version",
+        "typo": "unknown-kind",
+        "foreign": "not-bundled",
+    }
+    (beside,) = (each for each in found if each["release"] == "beside")
+    assert named(beside["fix"], "crds", "beside") == ["crds", "beside"]
     assert against("other.org/v1") == errors
     assert against("other.org/v2") == errors | {"foreign": "error"}
 
@@ -147,7 +139,7 @@ def test_a_job_that_fetches_a_crd_supplies_it_by_name(checking):
     assert severities(checking.findings(MISSING)) == {"beside": "error"}
 
 
-def test_a_breach_of_the_schema_names_its_field(checking):
+def test_a_violation_of_the_schema_names_its_field(checking):
     fields = {"replicas": WHOLE | {"description": "How\n\nmany"}, "description": TEXT}
     checking.component("crds", to_yaml(crd(spec=shape(fields))))
     checking.component("good", widget(replicas=1, description="a"), needs=["crds"])
@@ -158,10 +150,13 @@ def test_a_breach_of_the_schema_names_its_field(checking):
     found = checking.findings(SCHEMA)
 
     assert severities(found) == {"bad": "error", "unset": "warning"}
-    assert {(f["message"].partition(";")[0], f["fix"]) for f in found if f["release"] == "bad"} == {
-        ("spec.replica is not in the schema", "did you mean 'replicas'?"),
-        ("spec.description is a whole number, not text", "make it text"),
-    }
+    bad = {f["code"]: f"{f['message']} {f['fix']}" for f in found if f["release"] == "bad"}
+    assert named(bad.pop("unknown"), "spec.replica", "replicas") == ["spec.replica", "replicas"]
+    assert named(bad.pop("invalid"), "spec.description", "integer") == [
+        "spec.description",
+        "integer",
+    ]
+    assert bad == {}
 
 
 def test_a_required_field_is_only_doubted_where_a_webhook_may_set_it(checking):

@@ -1,7 +1,7 @@
 import pytest
 
 from support.checked_gates import edit, gated, gated_as_upstream
-from support.checking import manifest, workload
+from support.checking import manifest, named, workload
 
 APP = manifest("apps/v1", "Deployment", "app")
 
@@ -21,14 +21,14 @@ def test_only_an_awaited_job_must_end_before_helm_gives_up(checking):
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "reason"),
+    ("file", "old", "new", "code", "names"),
     [
-        ("install.sh", "TIMEOUT=5790", "TIMEOUT=600", "not under the timeout of helm (600 s)"),
-        ("code/spec.json", "5400", "9000", "(9000 s) is not under activeDeadlineSeconds"),
-        ("code/spec.json", '"window": 30', '"window": 6000', "can never pass"),
+        ("install.sh", "TIMEOUT=5790", "TIMEOUT=600", "not-nested", ["helm", "600"]),
+        ("code/spec.json", "5400", "9000", "not-nested", ["9000", "activeDeadlineSeconds"]),
+        ("code/spec.json", '"window": 30', '"window": 6000', "window-too-long", ["6000", "5400"]),
     ],
 )
-def test_an_edit_that_breaks_a_gates_nesting_is_an_error(checking, file, old, new, reason):
+def test_an_edit_that_breaks_a_gates_nesting_is_an_error(checking, file, old, new, code, names):
     checking.component("app", workload("Deployment", "app"))
     root = gated(checking, "app", APP)
     assert checking.findings("deadline-order") == []
@@ -36,8 +36,8 @@ def test_an_edit_that_breaks_a_gates_nesting_is_an_error(checking, file, old, ne
     edit(root, f"*-readiness/{file}", old, new)
 
     (found,) = checking.findings("deadline-order")
-    assert found["severity"] == "error"
-    assert reason in found["message"]
+    assert (found["severity"], found["code"]) == ("error", code)
+    assert named(found["message"], *names) == names
 
 
 @pytest.mark.parametrize(("wait", "count"), [("1h30m0s", 0), ("2h0m0s", 1), ("20s", 1)])

@@ -52,17 +52,62 @@ def test_copies_within_a_release_are_graded_by_what_is_lost(checking):
     assert severities(checking.findings(RULE)) == {"differ": "error", "same": "warning"}
 
 
-def test_crds_folders_that_disagree_are_a_warning(checking):
-    checking.component("old", files={"crds/a.yaml": crd()})
-    checking.component("new", files={"crds/a.yaml": crd(spec={"type": "string"})}, needs=["old"])
+def with_fields(*names, **more):
+    return crd(
+        spec={"type": "object", "properties": {n: {"type": "string"} for n in names}, **more}
+    )
+
+
+def add_copies(checking, old, new, *objects, **entry):
+    checking.component("old", files={"crds/a.yaml": old})
+    checking.component("new", *objects, files={"crds/a.yaml": new}, needs=["old"], entry=entry)
+
+
+def in_version(name):
+    found = crd()
+    found["spec"]["versions"][0]["name"] = name
+    return found
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (with_fields("a"), with_fields("a"), {}),
+        (with_fields("a", "b"), with_fields("a"), {"new": "info"}),
+        (with_fields("a", required=["a"]), with_fields("a"), {"new": "info"}),
+        (with_fields("a"), with_fields("a", "b"), {"new": "warning"}),
+        (crd(), crd(spec={"type": "string"}), {"new": "warning"}),
+        (in_version("v1"), in_version("v2"), {"new": "error"}),
+    ],
+)
+def test_two_crds_folders_are_graded_by_what_the_later_one_loses(checking, old, new, expected):
+    add_copies(checking, old, new)
     checking.bundle()
 
-    assert severities(checking.findings(RULE)) == {"new": "warning"}
+    assert severities(checking.findings(RULE)) == expected
 
 
-def test_argo_cd_has_no_crds_folder_that_it_leaves_alone(checking):
-    checking.component("old", files={"crds/a.yaml": crd()})
-    checking.component("new", files={"crds/a.yaml": crd()}, needs=["old"])
+def test_info_is_counted_in_the_text_and_not_listed(checking):
+    add_copies(checking, with_fields("a", "b"), with_fields("a"))
+    checking.bundle()
+
+    (line,) = checking.run().out.splitlines()
+
+    assert line.startswith("errors: 0, warnings: 0, info: 1")
+
+
+@pytest.mark.parametrize(("owns", "expected"), [(False, {"new": "error"}), (True, {})])
+def test_a_resource_is_held_against_the_copy_that_the_cluster_gets(checking, owns, expected):
+    widget = manifest("example.com/v1", "Widget", "one", spec={})
+    add_copies(checking, with_fields("a", required=["a"]), with_fields("a"), widget, ownsCRDs=owns)
+    checking.bundle()
+
+    assert severities(checking.findings("crd-schema")) == expected
+
+
+@pytest.mark.parametrize(("new", "expected"), [("ab", {}), ("a", {"new": "error"})])
+def test_argo_cd_applications_fight_over_copies_that_differ(checking, new, expected):
+    add_copies(checking, with_fields("a", "b"), with_fields(*new))
     checking.bundle(*ARGO)
 
-    assert severities(checking.findings(RULE)) == {"new": "warning"}
+    assert severities(checking.findings(RULE)) == expected

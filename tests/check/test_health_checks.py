@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -15,7 +16,9 @@ def deployment(name, **fields):
 
 
 def by_step(checking):
-    return {int(each["message"].split()[1][1:]): each for each in checking.findings(RULE)}
+    return {
+        int(re.search(r"\bs(\d)\b", each["message"])[1]): each for each in checking.findings(RULE)
+    }
 
 
 def severities(checking):
@@ -101,7 +104,7 @@ def test_a_moved_or_renamed_object_and_a_misspelt_kind_are_found(checking):
         2: "",
     }
     assert {each["severity"] for each in found.values()} == {"error"}
-    assert found[2]["fix"] == "write DaemonSet"
+    assert "DaemonSet" in found[2]["fix"]
 
 
 @pytest.mark.parametrize(("name", "expected"), [("acme", {0: "error", 1: "error"}), ("usual", {})])

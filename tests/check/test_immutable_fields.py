@@ -2,12 +2,12 @@ import json
 
 import pytest
 
+from aicr.bundles.deployers.helm import HELM
+from aicr.bundles.rendering.objects import Rendered
 from aicr.checks.immutability import changed_immutable_fields
-from aicr.checks.objects import Rendered
-from aicr.cluster.connection import Connection
-from aicr.cluster.failures import ClusterError
-from aicr.documents.paths import parse_path
-from aicr.documents.tree import assign, clone, lookup
+from aicr.clients.kube.connection import Connection
+from aicr.clients.kube.errors import ClusterError
+from aicr.core.documents.tree import assign, clone, lookup, parse_path
 from support import charts
 from support.checking import manifest, workload
 from support.waiting import eventually
@@ -156,7 +156,7 @@ def edited(original, edits):
 
 def changed(old, new):
     return changed_immutable_fields(
-        *(Rendered(json.dumps(e), "", "a", "a") for e in (old, new)), "helm"
+        *(Rendered(json.dumps(e), "", "a", "a") for e in (old, new)), HELM
     )
 
 
@@ -211,7 +211,7 @@ def test_a_changed_job_is_refused_unless_it_is_a_hook_or_may_have_expired(checki
         "Job/app/plain": "error",
         "Job/app/brief": "warning",
     }
-    assert all("spec.template changes" in each["message"] for each in found)
+    assert all("spec.template" in each["message"].split() for each in found)
 
 
 def test_a_secret_is_not_shown_and_a_random_one_is_no_finding(checking):

@@ -39,7 +39,7 @@ def test_a_gate_covers_a_job_until_its_own_wait_is_switched_off(checking):
     assert "RUNS_JOB=1" in found["fix"]
 
 
-@pytest.mark.parametrize(("deployer", "expected"), [("helm", {"once": "warning"}), ("argocd", {})])
+@pytest.mark.parametrize(("deployer", "expected"), [("helm", {"once": "info"}), ("argocd", {})])
 def test_an_install_hook_skips_upgrades_but_not_on_argo_cd(checking, deployer, expected):
     hooks = {"once": "post-install", "both": "pre-install, pre-upgrade", "last": "pre-delete"}
     checking.component("app", *(hook(*each) for each in hooks.items()))
@@ -90,7 +90,12 @@ def test_helm_runs_again_only_the_hooks_that_have_no_finding(checking, cluster, 
 
 @pytest.mark.parametrize(
     ("deployer", "expected"),
-    [("argocd", {"brief": "error"}), ("fleet", {"brief": "warning"}), ("helm", {})],
+    [
+        ("argocd", {"brief": "error"}),
+        ("fleet", {"brief": "error"}),
+        ("flux", {"brief": "warning"}),
+        ("helm", {}),
+    ],
 )
 def test_a_ttl_is_drift_under_gitops(checking, deployer, expected):
     ttl = {"ttlSecondsAfterFinished": 60}

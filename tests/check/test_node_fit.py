@@ -1,15 +1,11 @@
-import pytest
-
-from support.checking import Checking, node, snapshot_of, workload
+from support.checking import named, node, snapshot_of, undecided, workload
 
 DRA = {"nvidia.com/dra-kubelet-plugin": "true"}
 TAINT = ("dedicated", "ml", "NoSchedule")
+TAINT_TEXT = "dedicated=ml:NoSchedule"
 RULE = "daemonset-coverage"
-
-
-@pytest.fixture
-def checking(data):
-    return Checking(data)
+SOME, ALL = "some-nodes-missed", "all-nodes-missed"
+NODES = ("system-0", "gpu-0", "gpu-1")
 
 
 def cluster(first=None, second=None, **both):
@@ -21,9 +17,16 @@ def daemon(name="agent", **pod):
     return workload("DaemonSet", name, pod=pod)
 
 
-def told(checking, snapshot, rule=RULE):
-    found = checking.findings(rule, snapshot=snapshot)
-    return [(each["severity"], each["message"]) for each in found]
+def told(checking, snapshot, *names, rule=RULE):
+    """The severity and code of each finding, then those of the names that it gives."""
+    return [
+        (each["severity"], each["code"], *(named(each["message"], *names) if names else ()))
+        for each in checking.findings(rule, snapshot=snapshot)
+    ]
+
+
+def severities(checking, snapshot):
+    return [severity for severity, _ in told(checking, snapshot)]
 
 
 def topology(snapshot):
@@ -34,13 +37,11 @@ def test_a_gpu_node_that_lacks_the_label_is_named(checking):
     checking.component("app", daemon(nodeSelector=DRA))
     checking.bundle()
 
-    lack = "lacks the label nvidia.com/dra-kubelet-plugin=true"
-    assert told(checking, cluster(DRA)) == [
-        ("error", f"it reaches only 1 of 2 GPU nodes: gpu-1 {lack}")
+    label = "nvidia.com/dra-kubelet-plugin=true"
+    assert told(checking, cluster(DRA), *NODES, label, "1", "2") == [
+        ("error", SOME, "1", "2", "gpu-1", label)
     ]
-    assert told(checking, cluster()) == [
-        ("error", f"it reaches no GPU node: each of gpu-0, gpu-1 {lack}")
-    ]
+    assert told(checking, cluster(), *NODES, label) == [("error", ALL, "gpu-0", "gpu-1", label)]
     assert told(checking, cluster(DRA, DRA)) == []
 
 
@@ -48,10 +49,9 @@ def test_a_lasting_taint_is_an_error_and_a_passing_one_a_warning(checking):
     checking.component("app", daemon(), daemon("good", tolerations=[{"operator": "Exists"}]))
     checking.bundle()
 
-    [(severity, message)] = told(checking, cluster(taints=[TAINT]))
-    assert (severity, message.endswith("taint dedicated=ml:NoSchedule")) == ("error", True)
+    assert told(checking, cluster(taints=[TAINT]), TAINT_TEXT) == [("error", ALL, TAINT_TEXT)]
     starting = cluster(taints=[("node.kubernetes.io/not-ready", "", "NoSchedule")])
-    assert [severity for severity, _ in told(checking, starting)] == ["warning"]
+    assert severities(checking, starting) == ["warning"]
 
 
 def test_a_taint_that_the_stack_lifts_gives_a_warning(checking):
@@ -59,7 +59,7 @@ def test_a_taint_that_the_stack_lifts_gives_a_warning(checking):
     checking.component("app", daemon(), values={"gate": "dedicated=ml:NoSchedule"}, entry=entry)
     checking.bundle()
 
-    assert [severity for severity, _ in told(checking, cluster(taints=[TAINT]))] == ["warning"]
+    assert severities(checking, cluster(taints=[TAINT])) == ["warning"]
 
 
 def test_the_stacks_labels_count_as_predicted_and_replace_none(checking):
@@ -71,19 +71,24 @@ def test_the_stacks_labels_count_as_predicted_and_replace_none(checking):
     checking.bundle()
 
     assert told(checking, cluster()) == []
-    [(severity, message)] = told(checking, cluster(dict.fromkeys(DRA, "false")))
-    assert severity == "error"
-    assert "only 1 of 2 GPU nodes, with predicted labels: gpu-0 has" in message
+    refusing = cluster(dict.fromkeys(DRA, "false"))
+    found = told(checking, refusing, *NODES, "predicted")
+    assert found == [("error", SOME, "predicted", "gpu-0")]
     checking.bundle("--set=labeler:labels=false")
-    assert "no GPU node" in told(checking, cluster())[0][1]
+    assert told(checking, cluster()) == [("error", ALL)]
 
 
-def test_a_label_that_an_operator_may_set_gives_a_warning(checking):
+def test_a_label_that_an_operator_may_set_is_info_until_it_has_run_or_a_value_names_it(checking):
     entry = {"providesNodeLabels": [{"nodes": "gpu", "mayAlsoSet": ["nvidia.com/mig."]}]}
-    checking.component("app", daemon(nodeSelector={"nvidia.com/mig.capable": "true"}), entry=entry)
+    selector, other = {"nvidia.com/mig.capable": "true"}, {"nvidia.com/mig.strategy": "single"}
+    checking.component("app", daemon(nodeSelector=selector), entry=entry)
     checking.bundle()
+    assert severities(checking, cluster()) == ["info"]
+    assert severities(checking, cluster(other, other)) == ["warning"]
 
-    assert [severity for severity, _ in told(checking, cluster())] == ["warning"]
+    checking.component("app", daemon(nodeSelector=selector), entry=entry, values={"on": selector})
+    checking.bundle()
+    assert severities(checking, cluster()) == ["warning"]
 
 
 def test_daemon_sets_for_other_nodes_and_variants_that_share_the_nodes_pass(checking):
@@ -99,8 +104,8 @@ def test_daemon_sets_for_other_nodes_and_variants_that_share_the_nodes_pass(chec
         return {"nvidia.com/version": number}
 
     assert told(checking, cluster(version("3"), version("4"))) == []
-    uncovered = told(checking, cluster(version("3"), version("9")))
-    assert {severity for severity, message in uncovered if "gpu-1 has" in message} == {"error"}
+    uncovered = told(checking, cluster(version("3"), version("9")), "gpu-1")
+    assert {severity for severity, _, *nodes in uncovered if nodes} == {"error"}
 
 
 def test_a_daemon_set_for_one_model_may_leave_out_another(checking):
@@ -115,16 +120,16 @@ def test_a_daemon_set_for_one_model_may_leave_out_another(checking):
 def test_a_fresh_clusters_gpu_nodes_are_known_by_the_probe_or_the_selector(checking):
     checking.component("app", daemon(nodeSelector=DRA))
     checking.bundle()
-    nodes = [node("cpu"), node("a", {"pool": "big"}), node("b", {"pool": "big"})]
+    nodes = [node("cpu"), node("n1", {"pool": "big"}), node("n2", {"pool": "big"})]
     probed = snapshot_of(nodes)
-    pool = {"context": {"name": "big"}, "data": {"node": "a", "node-count": 2, "gpu-count": 8}}
+    pool = {"context": {"name": "big"}, "data": {"node": "n1", "node-count": 2, "gpu-count": 8}}
     topology(probed).append({"subtype": "pools", "items": [pool]})
 
-    [(severity, message)] = told(checking, snapshot_of(nodes))
-    assert (severity, message.endswith("shows no GPU node")) == ("warning", True)
-    assert "each of a, b lacks" in told(checking, probed)[0][1]
+    both = [("error", ALL, "n1", "n2")]
+    assert told(checking, snapshot_of(nodes)) == [("warning", "no-gpu-nodes")]
+    assert told(checking, probed, "cpu", "n1", "n2") == both
     checking.bundle("--accelerated-node-selector=pool=big")
-    assert "each of a, b lacks" in told(checking, snapshot_of(nodes))[0][1]
+    assert told(checking, snapshot_of(nodes), "cpu", "n1", "n2") == both
 
 
 def test_labels_without_items_are_read_unless_they_are_ambiguous(checking):
@@ -132,18 +137,17 @@ def test_labels_without_items_are_read_unless_they_are_ambiguous(checking):
     checking.bundle()
 
     def older(**more):
-        labels = {"nvidia.com/gpu.present": "true|a,b", "tier.gpu": "gpu|a", "tier.x": "x|b"}
+        labels = {"nvidia.com/gpu.present": "true|n1,n2", "tier.gpu": "gpu|n1", "tier.x": "x|n2"}
         snapshot = snapshot_of([])
         topology(snapshot)[:] = [
             {"subtype": "label", "data": labels | more},
-            {"subtype": "taint", "data": {"dedicated": "NoSchedule|ml|a"}},
+            {"subtype": "taint", "data": {"dedicated": "NoSchedule|ml|n1"}},
         ]
         return snapshot
 
-    [(_, message)] = told(checking, older())
-    assert "a has the untolerated taint dedicated=ml:NoSchedule; b has tier=x" in message
-    unsure = told(checking, older(tier="y|b"), "not-checked")
-    assert any(message.startswith(f"{RULE} could not tell") for _, message in unsure)
+    reasons = ("n1", TAINT_TEXT, "n2", "tier=x")
+    assert told(checking, older(), *reasons) == [("error", ALL, *reasons)]
+    assert undecided(checking.all_findings(snapshot=older(tier="y|n2")), RULE) == [RULE]
 
 
 def test_a_pod_that_no_node_takes_gets_each_nodes_reason(checking):
@@ -159,15 +163,17 @@ def test_a_pod_that_no_node_takes_gets_each_nodes_reason(checking):
         asking("nic", {"example.com/nic": 1}),
     )
     checking.bundle()
-    fresh = [node("a", {"nvidia.com/gpu": "true"}), node("b", taints=[TAINT], memory="2Ti")]
+    fresh = [node("n1", {"nvidia.com/gpu": "true"}), node("n2", taints=[TAINT], memory="2Ti")]
+    names = ("n1", "n2", "128Gi", "memory", "1Ti", TAINT_TEXT, "example.com/nic", "GPU")
 
-    huge, nic = sorted(told(checking, snapshot_of(fresh), "unschedulable"))
+    def reasons(nodes):
+        return {
+            each["object"].rpartition("/")[2]: (each["severity"], *named(each["message"], *names))
+            for each in checking.findings("unschedulable", snapshot=snapshot_of(nodes))
+        }
 
-    assert huge == (
-        "error",
-        "0 of 2 nodes can take its pods: a can allocate 128Gi of memory, under the 1Ti requested; "
-        "b has the untolerated taint dedicated=ml:NoSchedule",
-    )
-    assert (nic[0], "a reports no example.com/nic" in nic[1]) == ("warning", True)
-    without_gpus = told(checking, snapshot_of([node("a")]), "unschedulable")
-    assert ("error", "0 of 1 nodes can take its pods: a has no GPU") in without_gpus
+    assert reasons(fresh) == {
+        "huge": ("error", "n1", "128Gi", "memory", "1Ti", "n2", TAINT_TEXT),
+        "nic": ("warning", "n1", "example.com/nic", "n2", TAINT_TEXT, "example.com/nic"),
+    }
+    assert reasons([node("n1")])["gpu"] == ("error", "n1", "GPU")

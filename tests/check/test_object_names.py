@@ -1,8 +1,6 @@
-import json
-
 import pytest
 
-from support.checking import manifest, workload
+from support.checking import manifest, named, workload
 from support.made_objects import is_accepted
 
 RULES = ("invalid-name", "invalid-label", "non-text-value")
@@ -77,8 +75,7 @@ def found_in(checking, objects):
     ]
     checking.component("app", *placed)
     checking.bundle()
-    findings = json.loads(checking.run("--format=json").out)["findings"]
-    return [each for each in findings if each["rule"] in (*RULES, "not-checked")]
+    return [each for each in checking.all_findings() if each["rule"] in (*RULES, "not-checked")]
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -99,7 +96,8 @@ def test_no_good_twin_has_a_finding(checking):
 def test_an_object_with_no_api_version_is_named_by_its_template(checking):
     (found,) = found_in(checking, [{"kind": "ConfigMap", "metadata": {"name": "a"}}])
 
-    assert found["message"] == "app/templates/0.yaml renders an object with no apiVersion"
+    names = ["app/templates/0.yaml", "apiVersion"]
+    assert (found["code"], named(found["message"], *names)) == ("missing", names)
 
 
 @pytest.mark.cluster

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from aicr.documents.tree import lookup
-from aicr.kube.placement import placement_of
-from aicr.kube.scheduling import EFFECTS, Taint
+from aicr.core.documents.tree import lookup
+from aicr.core.kube.placement import placement_of
+from aicr.core.kube.scheduling import EFFECTS, Taint
 from aicr.sandbox.session import NodeSpec, Sandbox
 from support.checking import Checking, workload
 from support.commands import aicr

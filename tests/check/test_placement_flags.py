@@ -33,7 +33,7 @@ def reaching(**tiers):
 
 
 def missed(checking):
-    return [(e["object"], e["message"].split()[0]) for e in checking.findings("placement-flag")]
+    return [(e["object"], e["code"]) for e in checking.findings("placement-flag")]
 
 
 def test_a_hook_job_that_the_flags_miss_is_named_with_the_path_that_reaches_it(checking):
@@ -42,10 +42,12 @@ def test_a_hook_job_that_the_flags_miss_is_named_with_the_path_that_reaches_it(c
     checking.bundle(*SYSTEM)
 
     assert missed(checking) == [
-        ("Job/app/hook", "--system-node-selector"),
-        ("Job/app/hook", "--system-node-toleration"),
+        ("Job/app/hook", "system-selector"),
+        ("Job/app/hook", "system-toleration"),
     ]
-    assert "app:hook.nodeSelector" in checking.findings("placement-flag")[0]["fix"]
+    first = checking.findings("placement-flag")[0]
+    assert "--system-node-selector" in first["message"]
+    assert (first["severity"], "app:hook.nodeSelector" in first["fix"]) == ("warning", True)
 
     checking.component("app", *objects, entry=reaching(system=["main", "hook"]))
     checking.bundle(*SYSTEM)
@@ -74,4 +76,24 @@ def test_a_daemonset_needs_no_selector_but_must_tolerate_the_gpu_nodes(checking)
     checking.component("app", everywhere, workload("DaemonSet", "shy"))
     checking.bundle(*SYSTEM, *ACCELERATED)
 
-    assert missed(checking) == [("DaemonSet/app/shy", "--accelerated-node-toleration")]
+    assert missed(checking) == [("DaemonSet/app/shy", "accelerated-toleration")]
+
+
+def test_a_deployment_that_tolerates_everything_is_named_unless_that_was_asked_for(checking):
+    def tolerating(kind, name, **toleration):
+        return workload(kind, name, pod={"tolerations": [{"operator": "Exists", **toleration}]})
+
+    checking.component(
+        "app",
+        tolerating("Deployment", "blind"),
+        tolerating("Deployment", "patient", effect="NoExecute"),
+        tolerating("Deployment", "uncordons", key="node.kubernetes.io/unschedulable"),
+        tolerating("DaemonSet", "agent"),
+    )
+
+    checking.bundle()
+    assert [each["object"] for each in checking.findings("tolerates-all")] == [
+        "Deployment/app/blind"
+    ]
+    checking.bundle("--system-node-toleration=*")
+    assert checking.findings("tolerates-all") == []

@@ -3,8 +3,10 @@ import json
 import pytest
 
 from support import charts
-from support.checking import manifest, workload
-from support.commands import aicr
+from support.checking import manifest, named, workload
+from support.commands import aicr, bundled
+
+pytestmark = pytest.mark.slow
 
 APP = """\
 apiVersion: apps/v1
@@ -24,6 +26,7 @@ kind: Secret
 metadata: {name: app}
 stringData: {dice: {{ randAlphaNum 20 }}, note: {{ .Values.note | default "none" | quote }}}
 """
+EKS = ("--service=eks", "--accelerator=h100", "--os=ubuntu", "--intent=training")
 READY = json.dumps(manifest("apps/v1", "Deployment", "app"))
 
 
@@ -40,11 +43,11 @@ def between(checking, old, new):
     return planned(checking)
 
 
-def effects(plan):
-    return " | ".join(each["effect"] for each in plan["disruptions"])
+def effects(plan, component):
+    return [each["effect"] for each in plan["disruptions"] if each["component"] == component]
 
 
-def test_the_same_bundle_has_no_changes_although_its_chart_throws_dice(checking):
+def test_the_same_bundle_has_no_changes_although_its_chart_draws_random_values(checking):
     checking.component("app", APP)
 
     assert between(checking, (), ())["components"] == []
@@ -104,8 +107,9 @@ def test_components_come_go_and_move(checking):
 
     changes = {each["component"]: each["change"] for each in plan["components"]}
     assert changes == {"comes": "added", "goes": "removed", "moves": "changed"}
-    assert "breaking: it moves from the namespace here to there" in effects(plan)
-    assert "PersistentVolumeClaim/goes/data is deleted" in effects(plan)
+    (move,), (_, loss) = effects(plan, "moves"), effects(plan, "goes")
+    assert named(move, "here", "there", "--inherit-from") == ["here", "there", "--inherit-from"]
+    assert "PersistentVolumeClaim/goes/data" in loss
 
 
 def test_a_new_version_shows_its_crds_and_what_helm_will_not_upgrade(checking):
@@ -125,36 +129,47 @@ def test_a_new_version_shows_its_crds_and_what_helm_will_not_upgrade(checking):
     assert [each["object"] for each in app["crds"]] == [
         "CustomResourceDefinition/widgets.example.com"
     ]
-    assert "Helm does not upgrade" in effects(plan)
+    assert [each["path"] for each in app["crds"][0]["fields"]] == ["spec.versions.v1.schema"]
+    assert named(str(effects(plan, "app")), "crds/", "widgets.example.com") == [
+        "crds/",
+        "widgets.example.com",
+    ]
     (checking.charts / "app-2.0.0").rename(checking.charts / "app")
     (checking.charts / "app-1.0.0").rename(checking.charts / "gone")
     (app,) = planned(checking)["components"]
-    assert (app["crds"], "both versions" in app["notCompared"]) == ([], True)
+    assert (app["crds"], "NAME-VERSION" in app["notCompared"]) == ([], True)
 
 
 def test_an_immutable_field_is_a_disruption(checking):
     checking.component("app", APP)
 
-    assert "the upgrade will fail" in effects(between(checking, (), ["--set=app:label=other"]))
+    (effect,) = effects(between(checking, (), ["--set=app:label=other"]), "app")
+
+    names = ["Deployment/app/app", "spec.selector"]
+    assert named(effect, *names) == names
+
+
+@pytest.fixture(scope="module")
+def stock(tmp_path_factory):
+    return bundled(tmp_path_factory.mktemp("stock") / "old", *EKS).root
 
 
 @pytest.mark.parametrize(
     ("flag", "effect"),
     [
         ("--set=gpu-operator:driver.version=580.95.05", "the GPU driver changes"),
-        ("--workload-selector=app=training", "may reboot them"),
+        ("--set=nodewright-customizations:tuningEnabled=false", "may reboot them"),
+        ("--workload-selector=app=training", ""),
         ("--set=gpu-operator:operator.upgradeCRD=false", ""),
     ],
 )
-def test_the_built_in_catalog_knows_what_disrupts_with_no_chart_at_hand(tmp_path, flag, effect):
-    criteria = ("--service=eks", "--accelerator=h100", "--os=ubuntu", "--intent=training")
-    aicr("bundle", *criteria, "-o", tmp_path / "old")
-    aicr("bundle", *criteria, flag, "-o", tmp_path / "new")
+def test_the_built_in_catalog_knows_what_disrupts_without_the_charts(stock, tmp_path, flag, effect):
+    new = bundled(tmp_path / "new", *EKS, flag).root
 
-    plan = aicr("plan", tmp_path / "old", tmp_path / "new", "--offline", "-t=json").data()
+    plan = aicr("plan", stock, new, "--offline", "-t=json").data()
 
     assert len(plan["disruptions"]) == bool(effect)
-    assert effect in effects(plan)
+    assert effect in str(plan["disruptions"])
     assert ("gpu-operator-dra-reroll" in plan["gates"]) == ("gpu-operator" in flag)
 
 
@@ -170,8 +185,10 @@ def test_a_users_text_stays_text_in_markdown(checking):
 
 def test_a_repositorys_token_is_not_shown(checking):
     for side in ("old", "new"):
-        checking.component("app", APP, source=f"https://{side}.example.com/charts?sig=s3cret")
-        checking.bundle(into=side)
+        checking.component("app", APP, source=f"https://{side}.example.com/charts?ref=s3cret")
+        # Only an earlier release of aicr could bundle such a source.
+        for file in filter(lambda each: each.is_file(), checking.bundle(into=side).rglob("*")):
+            file.write_bytes(file.read_bytes().replace(b"?ref=", b"?sig="))
 
     (app,) = planned(checking)["components"]
 

@@ -6,17 +6,19 @@ import os
 
 import pytest
 
+from aicr import api
 from aicr.sandbox.session import Sandbox
 from support.checking import snapshot_of
 from support.commands import aicr, bundled
 from support.fresh_clusters import fresh_nodes
 from support.leaves import every_request
+from support.stock import every_stock_request, stock_bundle
 
 CHARTS = os.environ.get("AICR_TEST_CHARTS")
-pytestmark = [
-    pytest.mark.cluster,
-    pytest.mark.skipif(not CHARTS, reason="AICR_TEST_CHARTS does not name a folder of charts"),
-]
+EKS = ("--service=eks", "--accelerator=h100", "--os=ubuntu", "--intent=training")
+pytestmark = pytest.mark.skipif(
+    not CHARTS, reason="AICR_TEST_CHARTS does not name a folder of charts"
+)
 
 
 @pytest.fixture
@@ -40,19 +42,68 @@ def fresh_cluster(tmp_path):
     return snapshot
 
 
-def test_no_built_in_recipe_has_an_error(fresh_cluster, tmp_path):
-    errors = {}
+def findings(root, *flags):
+    """Errors and warnings."""
+    result = aicr("check", root, *flags, "--charts", CHARTS, "--offline", "-t=json")
+    assert result.out, result.err
+    return [each for each in json.loads(result.out)["findings"] if each["severity"] != "info"]
+
+
+def note(complaints, name, found):
+    for each in found:
+        line = " ".join(each[key] for key in ("severity", "rule", "release", "object", "message"))
+        complaints.setdefault(line, []).append(name)
+
+
+def test_every_stock_bundle_checks_with_no_warning(tmp_path):
+    complaints = {}
+    for name, flags in every_stock_request():
+        stock_bundle(tmp_path / name, flags)
+        note(complaints, name, findings(tmp_path / name))
+
+    assert not complaints, "\n".join(f"{line} ({names[0]})" for line, names in complaints.items())
+
+
+@pytest.mark.cluster
+def test_every_recipe_fits_a_fresh_cluster(fresh_cluster, tmp_path):
+    complaints = {}
     for name, flags in every_request():
         words = " ".join(flags).replace("--profile=", "--profile ").split()
         criteria = {key[2:]: value for key, value in itertools.pairwise(words) if key[:2] == "--"}
         root = bundled(tmp_path / name, *flags, "--readiness-hooks=all").root
-        snapshot = fresh_cluster(criteria)
-        result = aicr("check", root, "-s", snapshot, "--charts", CHARTS, "--offline", "-t=json")
-        for each in json.loads(result.out)["findings"]:
-            print(
-                name, *(each[key] for key in ("severity", "rule", "release", "object", "message"))
-            )
-            if each["severity"] == "error":
-                errors.setdefault(name, []).append(each["message"])
+        found = findings(root, "--snapshot", fresh_cluster(criteria))
+        # These made-up nodes were never probed.
+        unmeasured = ("constraint", "warning")
+        note(complaints, name, [e for e in found if (e["rule"], e["severity"]) != unmeasured])
 
-    assert errors == {}
+    assert not complaints, "\n".join(f"{line} ({names[0]})" for line, names in complaints.items())
+
+
+def test_no_recipe_admits_a_cluster_that_a_chart_refuses():
+    assert aicr("recipe", "validate", "--charts", CHARTS)[:3] == (0, "errors: 0, warnings: 0\n", "")
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("kube-prometheus-stack:enabled=false", "prometheus-adapter:prometheus.url"),
+        ("gpu-operator:enabled=false", "nvsentinel:global.dcgm.service.endpoint"),
+        ("gpu-operator:dcgm.enabled=false", "nvsentinel:global.dcgm.service.endpoint"),
+    ],
+)
+def test_the_value_that_points_at_a_service_which_is_gone_is_named(tmp_path, setting, value):
+    root = bundled(tmp_path / "bundle", *EKS, "--set", setting).root
+
+    (found,) = (each for each in findings(root) if each["rule"] == "missing-service")
+
+    assert (found["severity"], value in found["fix"]) == ("error", True)
+
+
+def test_keys_of_older_gpu_operator_charts_are_named_as_such(tmp_path):
+    keys = ("cdi.default", "operator.defaultRuntime")
+    root = bundled(tmp_path / "bundle", *EKS, *(f"--set=gpu-operator:{key}=x" for key in keys)).root
+
+    result = api.check(root, charts=CHARTS, offline=True)
+
+    found = {each.object: each.code for each in result.findings if each.severity != "info"}
+    assert found == dict.fromkeys(keys, "removed")

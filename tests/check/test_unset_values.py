@@ -1,3 +1,4 @@
+from support.checking import named
 from support.made_objects import crd
 
 RULE = "unset-value"
@@ -17,10 +18,14 @@ def test_a_printed_nil_is_found_by_its_field_and_no_secret_is_shown(checking):
     checking.component("good", PRINTS, SECRET, values={"tag": "1", "host": "db"})
     checking.bundle()
 
-    assert {(f["release"], f["severity"], f["message"]) for f in checking.findings(RULE)} == {
-        ("bad", "error", "data.image holds %!s(<nil>) (bad/templates/0.yaml)"),
-        ("bad", "error", "data.url holds <nil> (bad/templates/1.yaml)"),
-    }
+    image, url = sorted(checking.findings(RULE), key=lambda each: each["object"])
+
+    for found, names in (
+        (image, ["data.image", "%!s(<nil>)", "bad/templates/0.yaml"]),
+        (url, ["data.url", "<nil>", "bad/templates/1.yaml"]),
+    ):
+        assert (found["release"], found["severity"]) == ("bad", "error")
+        assert named(found["message"], *names, "hunter2") == names
 
 
 def test_comments_and_schemas_pass_and_a_script_that_says_nil_is_only_doubted(checking):
@@ -34,9 +39,7 @@ def test_comments_and_schemas_pass_and_a_script_that_says_nil_is_only_doubted(ch
     checking.component("script", START + "  run: |\n    x=$(get)\n    [ $x = '<nil>' ]\n")
     checking.bundle()
 
-    assert [(f["release"], f["severity"]) for f in checking.findings(RULE)] == [
-        ("script", "warning")
-    ]
+    assert [(f["release"], f["severity"]) for f in checking.findings(RULE)] == [("script", "info")]
 
 
 def test_no_value_is_found_in_the_values_and_manifests_from_which_helm_erases_it(checking):
@@ -45,10 +48,10 @@ def test_no_value_is_found_in_the_values_and_manifests_from_which_helm_erases_it
     checking.component("db", manifestFiles=["m.yaml"])
     checking.bundle()
 
-    value, line = (each["message"] for each in checking.findings(RULE))
+    value, line = checking.findings(RULE)
 
-    assert value.startswith("the value tag holds <no value>")
-    assert line.startswith("line 6 of manifests/")
+    assert (value["code"], named(value["message"], "tag")) == ("no-value-in-values", ["tag"])
+    assert (line["code"], "m.yaml:6" in line["message"]) == ("no-value-in-manifest", True)
 
 
 def test_a_manifest_that_renders_nil_is_not_excused_as_unchecked(checking):
@@ -59,5 +62,5 @@ def test_a_manifest_that_renders_nil_is_not_excused_as_unchecked(checking):
 
     (found,) = checking.findings(RULE, "--allow-unchecked")
 
-    assert found["severity"] == "error"
-    assert "m.yaml renders <nil>" in found["message"]
+    assert (found["severity"], found["code"]) == ("error", "nil-in-manifest")
+    assert "m.yaml" in found["message"]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from aicr.checks.schema_refusals import refusals
-from aicr.tools import helm as helm_tool
+from aicr.checks.rules.values.wrong_types import parse_schema_errors
+from aicr.clients import helm as helm_tool
 from support.charts import chart_yaml
 
 DEFAULTS = {
@@ -28,9 +28,11 @@ def paths(checking, rule="unknown-value"):
     return sorted((each["object"], each["severity"]) for each in checking.findings(rule))
 
 
-def everything(checking):
-    result = checking.run("--format=json", "--allow-unchecked")
-    return result.code, json.loads(result.out)["findings"]
+def suggestions(checking):
+    """By each unknown key, the key that its fix names."""
+    found = checking.findings("unknown-value")
+    assert {(each["severity"], each["code"]) for each in found} == {("error", "unread")}
+    return {e["object"]: "".join(re.findall(r"(\S+)\?$", e["fix"])) for e in found}
 
 
 def test_typos_and_a_key_at_the_wrong_depth_are_named_with_the_nearest_key(checking):
@@ -39,11 +41,11 @@ def test_typos_and_a_key_at_the_wrong_depth_are_named_with_the_nearest_key(check
     checking.component("app", template, files=DEFAULTS, values=values)
     checking.bundle()
 
-    assert {e["object"]: (e["severity"], e["fix"]) for e in checking.findings("unknown-value")} == {
-        "replicaCont": ("error", "did you mean replicaCount?"),
-        "driver.verison": ("error", "did you mean driver.version?"),
-        "version": ("error", "did you mean driver.version?"),
-        "zzz": ("error", "remove it"),
+    assert suggestions(checking) == {
+        "replicaCont": "replicaCount",
+        "driver.verison": "driver.version",
+        "version": "driver.version",
+        "zzz": "",
     }
     file, line = re.search(r"([^\s(]*values\.yaml):(\d+)", checking.run().out).groups()
     assert "verison" in Path(checking.root, file).read_text().splitlines()[int(line) - 1]
@@ -140,10 +142,9 @@ def test_what_the_schema_refuses_fails_the_run_even_with_allow_unchecked(
     checking.component("good", files=files, values={"replicaCount": 2, "token": "x"})
     checking.bundle()
 
-    code, found = everything(checking)
+    found = checking.all_findings("--allow-unchecked")
 
     errors = [each for each in found if each["severity"] == "error"]
-    assert code == 8
     assert sorted((each["rule"], each["release"], each["object"]) for each in errors) == [
         ("unknown-value", "bad", "tokn"),
         ("value-type", "bad", "replicaCount"),
@@ -158,7 +159,7 @@ def test_the_wording_of_older_helms_is_understood():
         "app:\n- (root): Additional property x is not allowed\nsub:\n- a.n: Invalid type."
     )
 
-    assert list(refusals(failure, {"app": (), "sub": ("sub",)})) == [
+    assert list(parse_schema_errors(failure, {"app": (), "sub": ("sub",)})) == [
         (("x",), ""),
         (("sub", "a", "n"), "Invalid type."),
     ]
@@ -194,9 +195,40 @@ def test_the_type_that_made_helm_fail_is_named(checking):
     checking.component("app", template, files=DEFAULTS, values={"driver": "580"})
     checking.bundle()
 
-    code, found = everything(checking)
+    found = checking.all_findings("--allow-unchecked")
 
-    assert code == 8
-    assert [each["message"] for each in found if each["rule"] == "value-type"] == [
-        "driver is a single value, where the chart has a map"
-    ]
+    (wrong,) = (each for each in found if each["rule"] == "value-type")
+    assert (wrong["severity"], wrong["object"], wrong["code"]) == ("error", "driver", "wrong-shape")
+
+
+def test_a_key_that_only_older_charts_read_is_named_as_such(checking):
+    values = {"driver": {"versions": ["1"]}, "psp": {"enabled": True}}
+    checking.component("app", files=DEFAULTS, values=values)
+    removed = {"driver.versions": "give one", "psp": None}
+    checking.data.write("components/app/removed-values.yaml", {"removed": removed})
+    checking.bundle()
+
+    found = checking.findings("unknown-value")
+
+    assert {e["object"]: (e["code"], "give one" in e["fix"]) for e in found} == {
+        "driver.versions": ("removed", True),
+        "psp": ("removed", False),
+    }
+
+
+def test_a_key_is_suggested_only_if_it_is_near(checking):
+    defaults = {
+        "cdi": {"enabled": True},
+        "plugin": {"config": {"default": ""}, "image": "a"},
+        "operator": {"defaultGPUMode": "", "replicaCount": 1, "image": "b"},
+    }
+    values = {"cdi": {"default": 1}, "operator": {"defaultRuntime": 1, "replicas": 2}, "image": 1}
+    checking.component("app", files={"values.yaml": defaults}, values=values)
+    checking.bundle()
+
+    assert suggestions(checking) == {
+        "cdi.default": "",
+        "operator.defaultRuntime": "",
+        "operator.replicas": "operator.replicaCount",
+        "image": "",
+    }

@@ -3,21 +3,21 @@ import json
 import jsonschema
 import pytest
 
-from aicr.cli.main import build_parser
-from aicr.documents.tree import assign
-from aicr.workflows.config_merging import GUARDED
-from aicr.workflows.options import BUNDLE_FIELDS, RESOLVE_FIELDS
+from aicr.bundles.request import BundleRequest
+from aicr.bundles.signing_options import TrustOptions
+from aicr.core.documents.tree import assign
+from aicr.core.request import fields_of
 from support.checking import workload
 from support.commands import aicr, bundled, files_of, load
+from support.readiness import give_gate
 
-FIELDS = RESOLVE_FIELDS | BUNDLE_FIELDS
+FIELDS = {e.flag: e.config_keys[0] for e in fields_of(BundleRequest) if e.config_keys}
 WITHOUT_A_FIELD = {
     "--identity-token": "a secret, and configs are committed",
     "--yes": "consent to a permanent public record is given by whoever runs the command",
     "--force": "it would discard every later edit too",
     "--kubeconfig": "a kubeconfig can run a program, and CI checks configs that nobody reviewed",
     "--config": "extends does that",
-    **dict.fromkeys(("--help", "--debug", "--log-json"), "it is about the run"),
 }
 
 
@@ -71,41 +71,41 @@ def test_recipe_and_bundle_meet_at_the_configs_paths(config, tmp_path, monkeypat
 
 
 @pytest.mark.parametrize(
-    ("bundle", "recipe", "message"),
+    ("bundle", "recipe", "code", "line", "name"),
     [
-        ("{sheduling: {}}", "", ":8: unknown key 'sheduling' in spec.bundle"),
-        ("{scheduling: {nodes: -1}}", "", ":8: spec.bundle.scheduling.nodes must be at least 0"),
-        ("{scheduling: {systemNodeTolerations: [k]}}", "", ":8: 'k' has no effect"),
-        ("{deployment: {set: ['ap:a=1']}}", "", ":8: unknown component 'ap'"),
-        ("{runtimeMetrics: {series: [a]}}", "", "runtimeMetrics.series is not supported"),
-        ("{gates: {readinessHooks: some}}", "", ":8: spec.bundle.gates.readinessHooks cannot be"),
-        ("{deployment: {setJson: ['app:a={']}}", "", ":8: not valid JSON"),
-        ("{attestation: {enabled: true, signingKey: ''}}", "", ":8: is empty"),
-        ("{registry: {mirror: ''}}", "", ":8: names no registry"),
-        ("{}", "requireEvidence: true", ":7: spec.recipe.requireEvidence is not supported"),
-        ("{}", "input: {snapshot: s.yaml}", "exclude each other"),
-        ("{input: {recipe: a}}", "output: {path: b}", "but spec.recipe.output.path is b"),
+        ("{sheduling: {}}", "", "unknown-key", 8, "'sheduling'"),
+        ("{scheduling: {nodes: -1}}", "", "too-small", 8, "scheduling.nodes"),
+        ("{scheduling: {systemNodeTolerations: [k]}}", "", "invalid-taint", 8, "'k'"),
+        ("{deployment: {set: ['ap:a=1']}}", "", "unknown-component", 8, "'ap'"),
+        ("{runtimeMetrics: {series: [a]}}", "", "unsupported", 8, "runtimeMetrics.series"),
+        ("{gates: {readinessHooks: some}}", "", "invalid-choice", 8, "readinessHooks"),
+        ("{deployment: {setJson: ['app:a={']}}", "", "invalid-json", 8, ()),
+        ("{attestation: {enabled: true, signingKey: ''}}", "", "empty-value", 8, ()),
+        ("{registry: {mirror: ''}}", "", "empty-value", 8, ()),
+        ("{}", "requireEvidence: true", "unsupported", 7, "spec.recipe.requireEvidence"),
+        ("{}", "input: {snapshot: s.yaml}", "conflicting-fields", 7, "spec.recipe.input.snapshot"),
+        (
+            "{input: {recipe: a}}",
+            "output: {path: b}",
+            "conflicting-fields",
+            8,
+            "spec.recipe.output.path",
+        ),
     ],
 )
-def test_a_faulty_config_is_refused_with_its_line(config, data, bundle, recipe, message):
-    aicr("bundle", "--config", config(bundle, recipe), "-o", data.output).refused(message)
+def test_a_faulty_config_is_refused_with_its_line(config, data, bundle, recipe, code, line, name):
+    aicr("bundle", "--config", config(bundle, recipe), "-o", data.output).fails_with(
+        code, at=f"config.yaml:{line}", naming=name
+    )
 
 
-def test_every_flag_of_bundle_has_a_field_in_the_schema_and_in_the_manual(request):
-    (commands,) = (a for a in build_parser(["bundle"])._actions if isinstance(a.choices, dict))
-    flags = {"--" + action.dest.replace("_", "-") for action in commands.choices["bundle"]._actions}
-    schema = json.loads(aicr("schema", "config").out)
-    page = (request.config.rootpath / "docs/configs.md").read_text()
+def test_every_flag_of_bundle_has_a_config_field_or_a_reason_for_none():
+    flags = {each.flag for each in fields_of(BundleRequest)}
 
     assert flags - FIELDS.keys() == WITHOUT_A_FIELD.keys()
-    for flag in flags & FIELDS.keys():
-        model = schema["$defs"]["Spec"]
-        *sections, key = FIELDS[flag].split(".")
-        for section in sections:
-            (ref,) = (each for each in model["properties"][section]["anyOf"] if "$ref" in each)
-            model = schema["$defs"][ref["$ref"].rpartition("/")[2]]
-        assert key in model["properties"]
-        assert f"{key}`" in page
+
+
+IN_GIT = {"--repo": "https://git.example.com/a.git", "--repo-path": "gpu"}
 
 
 @pytest.mark.parametrize(
@@ -115,9 +115,9 @@ def test_every_flag_of_bundle_has_a_field_in_the_schema_and_in_the_manual(reques
         {"--set-file": ["app:d=d.yaml"], "--dra-reroll": False},
         {"--readiness-hooks": "all", "--gate-image": "py:3", "--gate-timeout": "5m"},
         {"--readiness-hooks": True, "--gate-window": "7s"},
-        {"--deployer": "flux", "--flux-namespace": "cd"},
+        {"--deployer": "flux", "--flux-namespace": "cd", **IN_GIT},
         {"--deployer": "flux", "--repo": "oci://example.com/a", "--flux-oci-source-name": "src"},
-        {"--deployer": "argocd-helm", "--chart-name": "mine"},
+        {"--deployer": "argocd-helm", "--chart-name": "mine", **IN_GIT},
         {"--deployer": "fleet", "--fleet-namespace": "fleet-local", "--fleet-mode": "helmop"},
         {"--deployer": "terraform", "--terraform-child-module": True},
         {"--deployer": "terraform", "--terraform-cluster-rollover": True},
@@ -127,6 +127,8 @@ def test_every_flag_of_bundle_has_a_field_in_the_schema_and_in_the_manual(reques
 def test_a_field_gives_the_bundle_that_its_flag_gives(data, tmp_path, monkeypatch, flags):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "d.yaml").write_text("e: [2]")
+    if "--readiness-hooks" in flags:
+        give_gate(data, "app")
     (tmp_path / "earlier.yaml").write_text(data.recipe().out.replace("space: db", "space: old"))
     spec, words = {"recipe": {"criteria": {"service": "acme"}}}, []
     for flag, value in flags.items():
@@ -164,11 +166,13 @@ def test_mirror_list_sees_a_structured_value(checking):
 
 
 @pytest.mark.parametrize("empty", ['""', ""])
-@pytest.mark.parametrize("field", sorted(each for each in GUARDED if each[0] == "verify"))
+@pytest.mark.parametrize(
+    "field", [e.config_keys[0] for e in fields_of(TrustOptions) if e.option.empty == "given"]
+)
 def test_an_empty_value_does_not_switch_a_check_off(data, field, empty):
-    _, section, key = field
+    _, section, key = field.split(".")
     text = f"kind: AICRConfig\nspec:\n  verify:\n    {section}:\n      {key}: {empty}\n"
 
     result = aicr("verify", data.bundle().root, "--config", data.write("../config.yaml", text))
 
-    result.refused("config.yaml:5: is empty")
+    result.fails_with("empty-value", at="config.yaml:5")

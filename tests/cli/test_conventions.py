@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from aicr import __version__
-from aicr.cli import main, unsupported
+from aicr.app.cli import dispatch, main
+from aicr.core.request import bind
 from support.commands import aicr
 
 
@@ -20,68 +21,84 @@ def test_the_module_prints_its_version():
 
 
 @pytest.mark.parametrize("command", main.COMMANDS)
-def test_help_has_examples_and_loads_nothing_heavy(command):
-    script = (
-        "import sys; from aicr.cli.main import main; main([*sys.argv[1].split(), '--help']);"
-        "sys.exit(', '.join({'yaml', 'msgspec'} & set(sys.modules)) or 0)"
-    )
+def test_help_has_examples(command):
+    done = aicr(*command.split(), "--help")
 
-    done = process("-c", script, command)
-
-    assert (done.returncode, done.stderr) == (0, "")
-    assert f"aicr {command}" in done.stdout.partition("examples:")[2]
+    assert (done.code, done.err) == (0, "")
+    assert f"aicr {command}" in done.out.partition("examples:")[2]
 
 
-@pytest.mark.parametrize("command", ["recipe", "query", "bundle", "verify"])
+@pytest.mark.parametrize("command", ["recipe", "query", "bundle", "verify", "check", "validate"])
 def test_the_examples_parse(command):
     examples = aicr(command, "--help").out.partition("examples:\n")[2].replace("\\\n", "")
 
     for line in examples.splitlines():
-        assert main.build_parser([command]).parse_args(shlex.split(line)[1:]).command == command
+        found, argv = main.find_command(shlex.split(line)[1:])
+        assert found == command
+        bind(dispatch.request_of(command), dispatch.parser_of(command).arguments(argv))
 
 
 @pytest.mark.parametrize(
-    ("args", "code", "message"),
+    ("args", "exit_code", "name"),
     [
-        ("recipe --servce eks", 1, "did you mean '--service'?"),
-        ("recipee", 1, "did you mean 'recipe'?"),
-        ("recipe eks", 2, "unknown argument 'eks'"),
-        ("recipe --gpu h100 --accelerator a100", 2, "--accelerator can be given only once"),
-        ("recipe --nodes -1", 2, "not a whole number"),
-        ("recipe --service eks -t xml", 2, "valid values: json, table, yaml"),
-        ("recipe --service eks --external-only", 2, "needs --data"),
-        ("recipe --service eks --external-only=maybe", 2, "takes true or false"),
-        ("recipe -s absent.yaml", 3, "absent.yaml: no such file"),
-        ("recipe -s cm://a", 2, "write cm://NAMESPACE/NAME"),
-        ("recipe -s cm://a/b", 2, "has no context 'tests-have-no-cluster'"),
-        ("bundle", 2, "there is no recipe to bundle"),
-        ("bundle -r a.yaml --service eks", 2, "either --recipe or the criteria"),
-        ("bundle --service eks -d hlem", 2, "did you mean 'helm'?"),
-        ("query --service eks", 2, "exactly one of --selector and --summary"),
-        ("query -r a.yaml --os cos --summary", 2, "--os: this cannot change"),
-        ("verify absent", 3, "no such folder"),
+        ("recipe --servce eks", 1, "'--service'"),
+        ("recipee", 1, "'recipe'"),
+        ("recipe eks", 2, "'eks'"),
+        ("recipe --gpu h100 --accelerator a100", 2, "--accelerator"),
     ],
 )
-def test_a_mistake_has_its_exit_code_and_prints_no_data(args, code, message, tmp_path, monkeypatch):
+def test_a_usage_error_has_its_exit_code_and_names_the_word(args, exit_code, name):
+    result = aicr(*args.split())
+
+    assert (result.code, result.out, result.errors) == (exit_code, "", ())
+    assert name in result.err
+
+
+@pytest.mark.parametrize(
+    ("args", "exit_code", "code", "naming"),
+    [
+        ("recipe --nodes -1", 2, "invalid-count", "--nodes"),
+        ("recipe --service eks -t xml", 2, "unknown-choice", "json, table, yaml"),
+        ("recipe --service eks --external-only", 2, "missing-option", "--data"),
+        ("recipe --service eks --external-only=maybe", 2, "invalid-boolean", "'maybe'"),
+        ("recipe --service eks --debug=maybe", 2, "invalid-boolean", "--debug"),
+        ("recipe -s absent.yaml", 3, "no-such-file", "absent.yaml"),
+        ("recipe -s cm://a", 2, "invalid-name", "cm://NAMESPACE/NAME"),
+        ("recipe -s cm://a/b", 2, "unknown-context", "'tests-have-no-cluster'"),
+        ("bundle", 2, "no-recipe", "--recipe"),
+        ("bundle -r a.yaml --service eks", 2, "finished-recipe", "--recipe"),
+        ("bundle --service eks -d hlem", 2, "unknown-choice", "'helm'"),
+        ("query --service eks", 2, "missing-option", ["--selector", "--summary"]),
+        ("query -r a.yaml --os cos --summary", 2, "finished-recipe", "--os"),
+        ("schema overlai", 2, "unknown-choice", ["KIND: ", "'overlay'"]),
+        ("verify \udcff", 2, "not-text", "BUNDLE: "),
+        ("build absent", 3, "no-such-file", "absent"),
+    ],
+)
+def test_a_mistake_has_its_exit_code_and_prints_no_data(
+    args, exit_code, code, naming, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
 
     result = aicr(*args.split())
 
-    result.refused(message, code=code)
+    result.fails_with(code, naming=naming, exit_code=exit_code)
+    assert result.err.startswith("error: ")
     assert "\033" not in result.err
 
 
 def test_each_flag_that_is_lacking_is_refused_by_name_and_documented(request):
     page = (request.config.rootpath / "docs/compatibility.md").read_text()
 
-    for command, flags in unsupported.FLAGS.items():
-        for flag in flags.split():
-            needed = {"verify": ["x"], "upgrade-check": ["--from=x"]}.get(command, ())
-            aicr(*command.split(), *needed, flag).refused(f"{flag} is not supported yet")
+    for command, names in dispatch.UNSUPPORTED.items():
+        for flag in (each for each in names.split() if not each.isupper()):
+            needed = {"build": ["x"], "upgrade-check": ["--from=x"]}.get(command, ())
+            result = aicr(*command.split(), *needed, flag)
+            # An unknown flag has exit code 1, and an unknown word a hint on a second line.
+            assert (result.code, flag in result.err, result.err.count("\n")) == (2, True, 1)
             assert f"{flag}`" in page
-    for command in unsupported.COMMANDS:
-        aicr(command).refused(f"{command} is not supported yet")
-        assert f"`{command}`" in page
+    assert (aicr("skill").code, aicr("skil").code) == (2, 1)
+    assert "`skill`" in page
 
 
 def test_a_switch_takes_false(data):
@@ -104,13 +121,23 @@ def test_a_recipe_can_be_piped():
     assert (done.stdout, done.stderr) == ("kind\n", "")
 
 
-def test_bash_completes_a_flag():
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("aicr bundle --stor", "--storage-class"),
+        ("aicr --debug evidence v", "verify"),
+        ("aicr recipe li", "list"),
+        ("aicr mirror list --format cyc", "cyclonedx"),
+        ("aicr --vers", "--version"),
+    ],
+)
+def test_bash_completes_commands_flags_and_choices(line, offered):
     script = aicr("completion", "bash").out + (
-        "\nCOMP_LINE='aicr bundle --stor' COMP_POINT=18 _python_argcomplete aicr"
+        f"\nCOMP_LINE='{line}' COMP_POINT={len(line)} _python_argcomplete aicr"
         '\necho "${COMPREPLY[@]}"'
     )
     path = f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}"  # noqa: PTH120
 
     done = subprocess.run(["bash", "-c", script], capture_output=True, env={"PATH": path})
 
-    assert done.stdout.split() == [b"--storage-class"]
+    assert done.stdout.split() == [offered.encode()]

@@ -3,9 +3,8 @@ import random
 
 import pytest
 
-from aicr.documents.paths import parse_path
-from aicr.documents.tree import assign, same
-from support.commands import aicr, chart, snapshot_file
+from aicr.core.documents.tree import assign, parse_path, same
+from support.commands import aicr, chart, problem_among, snapshot_file
 
 EKS = ("--service", "eks", "--accelerator", "h100", "--os", "ubuntu", "--intent", "training")
 VALUES = """\
@@ -135,9 +134,9 @@ def test_an_item_that_the_dra_wiring_moved_is_followed():
 
 
 def test_a_default_of_aicr_is_not_put_down_to_a_flag_that_was_not_given(data):
-    data.app(nodeScheduling={"system": {"tolerationPaths": ["tolerations"]}})
+    data.app(nodeScheduling={"accelerated": {"tolerationPaths": ["tolerations"]}})
 
-    assert "set by aicr, for the default of --system-node-toleration" in explain(data, "app").out
+    assert "by aicr, for the default of --accelerated-node-toleration" in explain(data, "app").out
 
 
 def test_a_finished_recipe_is_the_origin_of_what_it_holds(data, tmp_path):
@@ -213,13 +212,17 @@ def test_a_subject_that_has_no_values_is_refused(data):
     data.registry(chart("app"), chart("db"), chart("spare"))
     data.acme({"name": "db", "overrides": {"enabled": False}})
 
-    explain(data, "ap").refused("unknown component 'ap'", "app")
-    explain(data, "spare").refused("spare is not in this recipe")
-    explain(data, "db:size").refused("db is disabled", in_acme(data, "enabled"))
-    explain(data, "app:a..b").refused("not a valid path")
-    explain(data, "app:enabled").refused("is a switch")
+    explain(data, "ap").fails_with("unknown-component", naming=["'ap'", "app"])
+    explain(data, "spare").fails_with("not-in-recipe", naming="spare")
+    explain(data, "db:size").fails_with(
+        "component-disabled", at=in_acme(data, "enabled"), naming="db"
+    )
+    explain(data, "app:a..b").fails_with("invalid-path")
+    explain(data, "app:enabled").fails_with("not-a-value", naming="'enabled'")
     data.acme()
-    explain(data, "db", "--set", "db:enabled=false").refused("--set db:enabled: db is disabled")
+    explain(data, "db", "--set", "db:enabled=false").fails_with(
+        "component-disabled", at="--set db:enabled"
+    )
 
 
 def standings(result):
@@ -253,7 +256,7 @@ def test_uncovered_criteria_are_explained_and_still_fail(data):
 
     assert result.code == 2
     assert "Would apply, but do not make a recipe\n  base  is the base\n  acme" in result.out
-    assert "no overlay supplies intent=training" in result.err
+    problem_among(result.errors, "criteria-not-covered", naming="intent=training")
 
 
 @pytest.mark.parametrize(("is_covered", "code"), [(True, 0), (False, 2)])

@@ -31,13 +31,13 @@ def test_json_quotes_text(query):
 @pytest.mark.parametrize(
     ("selector", "hint"),
     [
-        ("components.ap", "its keys: app, db"),
-        ("deploymentOrder[2]", "a list of 2 items"),
-        ("kind.x", "it is the text 'RecipeResult'"),
+        ("components.ap", "app, db"),
+        ("deploymentOrder[2]", "2 items"),
+        ("kind.x", "'RecipeResult'"),
     ],
 )
 def test_a_miss_says_what_is_there(query, selector, hint):
-    query("--selector", selector).refused(hint, code=3)
+    query("--selector", selector).fails_with("no-such-path", naming=hint, exit_code=3)
 
 
 def test_the_summary_lists_components_in_order(query):

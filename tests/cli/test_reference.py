@@ -1,11 +1,12 @@
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
+GENERATE = runpy.run_path(str(ROOT / "scripts/generate.py"))
 
 
-def test_the_command_reference_is_what_the_parser_says():
-    page = subprocess.check_output([sys.executable, ROOT / "scripts/cli_reference.py"], text=True)
-
-    assert (ROOT / "docs/cli.md").read_text() == page, "run `make docs`"
+@pytest.mark.parametrize("path", GENERATE["FILES"])
+def test_a_generated_file_is_current(path):
+    assert (ROOT / path).read_text() == GENERATE["text_of"](path), "run `make docs`"

@@ -44,7 +44,9 @@ def test_a_recipe_is_read_from_a_url(query, path):
     ("path", "code"), [("404", 3), ("403", 4), ("500", 6), ("429", 7), ("cut", 6), ("huge", 2)]
 )
 def test_a_failure_has_its_exit_code_and_shows_no_credentials(query, path, code):
+    problem = {"cut": "cut-short", "huge": "too-large"}.get(path, f"http-{path}")
+
     result = query(f"{path}?token=secret", "me:secret@")
 
-    result.refused(f"/{path}: ", code=code)
+    result.fails_with(problem, at=f"/{path}", exit_code=code)
     assert "secret" not in result.err

@@ -2,15 +2,6 @@ import uuid
 
 import pytest
 
-from aicr.sandbox.session import Sandbox
-
-
-@pytest.fixture(scope="session")
-def sandbox():
-    """A sweep searches the whole cluster, so it does not share one with what other tests leave."""
-    with Sandbox(gpu_nodes=0) as running:
-        yield running
-
 
 @pytest.fixture
 def namespace(sandbox):

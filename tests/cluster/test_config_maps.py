@@ -3,10 +3,11 @@ import random
 
 import pytest
 
-from aicr.cluster import config_maps
-from aicr.cluster.connection import Connection
-from aicr.errors import InvalidInputError
+from aicr.clients.kube import config_maps
+from aicr.clients.kube.connection import Connection
+from aicr.core.errors import InvalidInputError
 from support.commands import aicr, files_of, load, snapshot_document, snapshot_file
+from support.errors import raises
 
 pytestmark = pytest.mark.cluster
 
@@ -49,9 +50,9 @@ def test_a_recipe_is_kept_under_upstreams_keys_and_can_be_replaced(data, there, 
 
 def test_a_kept_recipe_is_queried_and_bundled_like_a_file(data, there, address, tmp_path):
     answers, bundles = [], []
-    for place in (address, tmp_path / "recipe.yaml"):
-        data.recipe("-o", place, *there)
-        flags, folder = ("--recipe", place, *data.flags, *there), tmp_path / f"b{len(bundles)}"
+    for place, reach in ((address, there), (tmp_path / "recipe.yaml", ())):
+        data.recipe("-o", place, *reach)
+        flags, folder = ("--recipe", place, *data.flags, *reach), tmp_path / f"b{len(bundles)}"
         answers.append(aicr("query", *flags, "--selector", "deploymentOrder").data())
         assert aicr("bundle", *flags, "-o", folder).code == 0
         bundles.append(files_of(folder))
@@ -72,9 +73,9 @@ def test_a_snapshot_that_upstream_kept_is_read(data, there, address, stored, tmp
 def test_a_diff_over_a_mebibyte_is_packed_and_read_back(sandbox, there, address, stored, tmp_path):
     small = snapshot_file(tmp_path, READINGS).rename(tmp_path / "small")
     large = snapshot_file(tmp_path, {"OS.grub": {"a": "é" * 600_000}})
-    command = ("diff", "-b", small, "--target", large, *there)
+    command = ("diff", "-b", small, "--target", large)
 
-    assert aicr(*command, "-o", address).code == 0
+    assert aicr(*command, "-o", address, *there).code == 0
 
     assert list(stored()["binaryData"]) == ["snapshot.yaml.xz"]
     read_back = config_maps.read(Connection(str(sandbox.kubeconfig)), address)
@@ -86,7 +87,7 @@ def test_what_does_not_fit_even_packed_leaves_the_old_document(sandbox, address)
     largest = "x" * 1_040_000
     config_maps.write(connection, address, largest, component="snapshot", style="yaml")
 
-    with pytest.raises(InvalidInputError, match="does not fit"):
+    with raises(InvalidInputError, "too-large", at=address):
         config_maps.write(connection, address, noise.hex(), component="snapshot", style="yaml")
 
     assert config_maps.read(connection, address).decode() == largest
@@ -98,31 +99,31 @@ def test_what_does_not_fit_even_packed_leaves_the_old_document(sandbox, address)
 def test_anothers_data_is_not_overwritten(data, there, address, stored, content, labels):
     before = stored(content, labels)
 
-    data.recipe("-o", address, *there).refused("data that aicr did not write")
+    data.recipe("-o", address, *there).fails_with("foreign-config-map", at=address)
 
     assert stored() == before
 
 
 @pytest.mark.parametrize(
-    ("content", "code", "cause"),
+    ("content", "code", "problem", "name"),
     [
-        (None, 3, "no such ConfigMap"),
-        ({"recipe": "x"}, 2, "it has: recipe"),
-        ({"format": "table", "snapshot.txt": "x"}, 2, "cannot be read back"),
-        ({"snapshot.yaml": "a: 1\na: 2"}, 2, "/kept:2"),
+        (None, 3, "no-such-config-map", "context"),
+        ({"recipe": "x"}, 2, "missing-key", "recipe"),
+        ({"format": "table", "snapshot.txt": "x"}, 2, "wrong-format", "table"),
+        ({"snapshot.yaml": "a: 1\na: 2"}, 2, "duplicate-key", "/kept:2"),
     ],
 )
-def test_what_cannot_be_read_is_named(data, there, address, stored, content, code, cause):
+def test_what_cannot_be_read_is_named(data, there, address, stored, content, code, problem, name):
     if content:
         stored(content)
 
-    data.recipe("-s", address, *there).refused(address, cause, code=code)
+    data.recipe("-s", address, *there).fails_with(problem, naming=[address, name], exit_code=code)
 
 
 @pytest.mark.parametrize(
     "address", ["cm://name", "cm://a/b/c", "cm://a/../b", "cm://A/b", "cm:///b"]
 )
 def test_a_bad_address_sends_no_request(data, wire, address):
-    data.recipe("-o", address, "-k", wire.kubeconfig).refused(address)
+    data.recipe("-o", address, "-k", wire.kubeconfig).fails_with("invalid-name", at=address)
 
     assert wire.seen == []

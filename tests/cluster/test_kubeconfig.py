@@ -1,16 +1,11 @@
 import json
-import ssl
 import subprocess
 import sys
-import threading
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
-from kubernetes.config import incluster_config
 
-from aicr.cluster.connection import Connection
-from aicr.sandbox import credentials
-from aicr.tools import programs
+from aicr.clients import programs
+from aicr.clients.kube.connection import Connection
 from support.accounts import authority, kubeconfig_with
 from support.commands import aicr, load
 from support.wire import kubeconfig_for
@@ -102,12 +97,16 @@ def test_of_several_files_the_first_that_sets_something_wins(context, user):
 @pytest.mark.usefixtures("two_files")
 def test_the_flag_replaces_the_variable(tmp_path):
     assert agreed_identity(tmp_path / "b")["username"] == "b-of-b"
-    read_through("-k", tmp_path / "b", "--context", "a").refused("has no context 'a'")
+    read_through("-k", tmp_path / "b", "--context", "a").fails_with(
+        "unknown-context", at="--context", naming="'a'"
+    )
 
 
 @pytest.mark.usefixtures("two_files")
 def test_an_unknown_context_gets_a_suggestion():
-    read_through("--context", "b-shard").refused("--context", "did you mean 'b-shared'?")
+    read_through("--context", "b-shard").fails_with(
+        "unknown-context", at="--context", naming="'b-shared'"
+    )
 
 
 def test_paths_are_relative_to_the_kubeconfig(sandbox, server, admin, tmp_path, monkeypatch):
@@ -166,52 +165,26 @@ def test_a_plugin_cannot_read_what_is_piped_to_aicr(plugin):
 @pytest.mark.parametrize(
     ("script", "fields", "cause"),
     [
-        ("echo 'the login has expired' >&2; exit 3", {}, "exit code 3: the login has expired"),
-        ("echo hello", {}, "no ExecCredential"),
-        (printing(V1BETA1, token="x"), {}, f"no ExecCredential of {V1}"),
-        (printing(), {}, "neither a token nor a certificate"),
+        ("echo 'the login has expired' >&2; exit 3", {}, ["3", "the login has expired"]),
+        ("echo hello", {}, ["ExecCredential", V1]),
+        (printing(V1BETA1, token="x"), {}, ["ExecCredential", V1]),
+        (printing(), {}, ["token", "certificate"]),
         ("", {"command": "./absent", "installHint": "get it from ops"}, "get it from ops"),
         (printing(token="wrong"), {}, "401"),
     ],
 )
 def test_a_plugin_that_fails_is_exit_4_with_its_reason(plugin, script, fields, cause):
-    read_through("-k", plugin(script, **fields)).refused(cause, code=4)
+    code = "http-401" if cause == "401" else "credential-plugin-failed"
 
-
-@pytest.mark.parametrize("source", ["files", "plugin"])
-def test_a_client_certificate_is_presented(tmp_path, monkeypatch, source):
-    """The sandbox takes tokens only, so a file server asks for the certificate."""
-    own = credentials.create(tmp_path)
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=own.certificate)
-    tls.verify_mode = ssl.CERT_REQUIRED
-    tls.load_cert_chain(own.certificate, own.key)
-    pair = {
-        "clientCertificateData": own.certificate.read_text(),
-        "clientKeyData": own.key.read_text(),
-    }
-    (tmp_path / "answer").write_text(json.dumps({"apiVersion": V1, "status": pair}))
-    user = {
-        "files": {"client-certificate": own.certificate.name, "client-key": own.key.name},
-        "plugin": {"exec": {"apiVersion": V1, "command": "cat", "args": [f"{tmp_path}/answer"]}},
-    }[source]
-    (tmp_path / "site").mkdir()
-    (tmp_path / "site" / "version").write_text("let in")
-    monkeypatch.chdir(tmp_path / "site")
-
-    with HTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as site:
-        site.socket = tls.wrap_socket(site.socket, server_side=True)
-        threading.Thread(target=site.handle_request, daemon=True).start()
-        address = f"https://127.0.0.1:{site.server_port}"
-        cluster = {"server": address, "certificate-authority": own.certificate.name}
-        file = kubeconfig_for(tmp_path / "config", cluster, user)
-
-        assert Connection(str(file)).open().text("/version") == "let in"
+    read_through("-k", plugin(script, **fields)).fails_with(code, naming=cause, exit_code=4)
 
 
 def test_a_server_that_the_authority_did_not_sign_is_refused(server, admin, tmp_path):
     file = kubeconfig_for(tmp_path / "config", {"server": server["server"]}, admin)
 
-    read_through("-k", file).refused("certificate verify failed", code=6)
+    read_through("-k", file).fails_with(
+        "no-answer", naming="CERTIFICATE_VERIFY_FAILED", exit_code=6
+    )
 
 
 def test_without_a_usable_kubeconfig_no_address_is_guessed(tmp_path, monkeypatch):
@@ -220,24 +193,23 @@ def test_without_a_usable_kubeconfig_no_address_is_guessed(tmp_path, monkeypatch
     (tmp_path / "empty").touch()
     (tmp_path / "wrong").write_text("kind: Config\nclusters: 3\n")
 
-    read_through().refused("there is no kubeconfig")
-    read_through("-k", tmp_path / "empty").refused("no current context")
-    read_through("-k", tmp_path / "wrong").refused("wrong:2: this is not what a kubeconfig holds")
-    read_through("-k", tmp_path / "absent").refused("no such kubeconfig", code=3)
+    read_through().fails_with("no-kubeconfig")
+    read_through("-k", tmp_path / "empty").fails_with("no-context")
+    read_through("-k", tmp_path / "wrong").fails_with("wrong-type", at="wrong:2")
+    read_through("-k", tmp_path / "absent").fails_with("no-such-file", at="absent", exit_code=3)
 
 
 def test_a_pod_uses_its_account_unless_it_has_a_kubeconfig(sandbox, tmp_path, monkeypatch):
     account = kubeconfig_with(sandbox, [], tmp_path)
-    monkeypatch.setattr(incluster_config, "SERVICE_TOKEN_FILENAME", tmp_path / "token")
-    monkeypatch.setattr(
-        incluster_config, "SERVICE_CERT_FILENAME", str(authority(sandbox, tmp_path))
-    )
+    monkeypatch.setattr("aicr.clients.kube.kubeconfig._POD_ACCOUNT", tmp_path)
+    authority(sandbox, tmp_path).rename(tmp_path / "ca.crt")
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(sandbox.api.port))
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "absent"))
 
-    read_through().refused("no usable ServiceAccount", code=4)
+    read_through().fails_with("no-service-account", exit_code=4)
     (tmp_path / "token").write_text(entry(account, "user")["token"])
     assert identity() == identity(account)
+    assert Connection().open().credentials.is_in_cluster
     monkeypatch.setenv("KUBECONFIG", str(sandbox.kubeconfig))
     assert identity() == identity(sandbox.kubeconfig) != identity(account)

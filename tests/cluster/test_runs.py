@@ -1,8 +1,9 @@
 import pytest
 
-from aicr.cluster.connection import Connection
-from aicr.cluster.failures import ClusterError
+from aicr.clients.kube.connection import Connection
+from aicr.clients.kube.errors import ClusterError
 from aicr.cluster.runs import Scratch, new_run_id
+from support.commands import problem_among
 from support.wire import DROP, status
 
 pytestmark = pytest.mark.cluster
@@ -52,6 +53,4 @@ def test_another_conflict_is_a_warning(client, wire, wanted):
 
     wire.rules.clear()
     client.delete(path)
-    assert [each.message for each in warnings] == [
-        f"{path} is left behind: DELETE {path}: 409 not now"
-    ]
+    assert warnings == [problem_among(warnings, "not-deleted", naming=(path, "409 not now"))]

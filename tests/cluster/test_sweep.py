@@ -3,10 +3,11 @@ import json
 
 import pytest
 
-from aicr.cluster.connection import Connection
+from aicr.clients.kube.connection import Connection
 from aicr.cluster.runs import RUN_LABEL, TEST_NAMESPACE_LABEL, Scratch, new_run_id
+from aicr.sandbox.session import Sandbox
 from support.accounts import kubeconfig_with
-from support.commands import aicr
+from support.commands import aicr, problem_among
 from support.waiting import eventually
 from support.wire import DROP, status
 
@@ -44,6 +45,13 @@ class CrashedRun:
 
     def exists(self, *paths):
         return [self.cluster.find(path) is not None for path in paths]
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    """A sweep searches the whole cluster, so it does not share one with what other tests leave."""
+    with Sandbox(gpu_nodes=0) as running:
+        yield running
 
 
 @pytest.fixture
@@ -190,7 +198,8 @@ def test_a_finalizer_is_named_and_left_in_place(run, sweep):
     result = sweep(*ANY_AGE, "--yes", "--timeout", "1ms")
 
     run.cluster.send("PATCH", path, {"metadata": {"finalizers": None}})
-    assert (result.code, "still there: finalizer example.com/hold" in result.err) == (5, True)
+    assert result.code == 5
+    problem_among(result.errors, "still-terminating", naming="example.com/hold")
 
 
 def test_losing_the_cluster_while_waiting_is_exit_6(run, sweep, wire):

@@ -1,5 +1,6 @@
 import pytest
 
+from support.checking import named
 from support.commands import aicr, bundled, chart
 
 CHECK = """\
@@ -30,6 +31,12 @@ def old(data, tmp_path):
     return tmp_path / "old.yaml"
 
 
+def stale_references(result):
+    """Each as: what has it, the namespace that it names, then a component and where that stays."""
+    stale = (each.message for each in result.warnings if each.code == "stale-namespace")
+    return [named(each, "db:url", "app", "db", "moved") for each in stale]
+
+
 def identity_changes(data, origin, target):
     flags = ("-f", origin, "--to", target, "-t", "yaml", "--fail-on-error=false")
     rows = aicr("upgrade-check", *data.flags, *flags).data()["components"]
@@ -46,7 +53,7 @@ def test_what_is_inherited_is_no_longer_a_change_of_identity(data, old, tmp_path
     (tmp_path / "new.yaml").write_text(result.out)
 
     assert result.data()["componentRefs"][0]["version"] == "2.0.0"
-    assert "app keeps namespace 'app'; the catalog has 'moved'" in result.err
+    result.warns_of("inherited", naming=("app", "namespace", "'app'", "'moved'"))
     assert identity_changes(data, old, tmp_path / "new.yaml") == left
 
 
@@ -72,7 +79,7 @@ def test_a_component_of_another_type_keeps_only_its_namespace(data, old):
 
     app = result.data()["componentRefs"][0]
     assert (app["namespace"], app["source"]) == ("app", "https://git.example.com/a")
-    assert "app changes type from 'Helm' to 'Kustomize'" in result.err
+    result.warns_of("not-inherited", naming=("app", "'Helm'", "'Kustomize'"))
 
 
 def test_its_own_check_follows_a_component_and_other_mentions_are_warned_of(data, old):
@@ -86,9 +93,10 @@ def test_its_own_check_follows_a_component_and_other_mentions_are_warned_of(data
     app, db = result.data()["componentRefs"]
     assert app["healthCheckAsserts"] == CHECK.replace("moved", '"app"')
     assert db["healthCheckAsserts"] == CHECK
-    assert "the value db:url names moved, but app stays in app" in result.err
-    assert "the health check of db names moved" in result.err
-    assert "the health check of app" not in result.err
+    assert stale_references(result) == [
+        ["db:url", "moved", "app", "app"],
+        ["db", "moved", "app", "app"],
+    ]
 
 
 def test_a_check_on_a_namespace_that_others_share_is_warned_of_and_left(data, old):
@@ -99,7 +107,7 @@ def test_a_check_on_a_namespace_that_others_share_is_warned_of_and_left(data, ol
     result = data.recipe("--inherit-from", old)
 
     assert "namespace: db" in result.data()["componentRefs"][0]["healthCheckAsserts"]
-    assert "the health check of app names db" in result.err
+    assert stale_references(result) == [["app", "db", "app", "app"]]
 
 
 def test_a_manifest_that_the_catalog_has_lost_is_refused(data, old):
@@ -108,10 +116,13 @@ def test_a_manifest_that_the_catalog_has_lost_is_refused(data, old):
     data.acme()
     (data.root / "extra.yaml").unlink()
 
-    data.recipe("--inherit-from", old).refused("app had extra.yaml", "--inherit namespace")
+    data.recipe("--inherit-from", old).fails_with(
+        "missing-manifest", naming=("app", "extra.yaml", "--inherit namespace")
+    )
 
 
 def test_misused_flags_are_refused(data, old):
-    data.recipe("--inherit", "all").refused("needs --inherit-from")
-    data.recipe("--inherit-from", "cm://a/b").refused("takes a recipe file")
-    aicr("bundle", "-o", data.output, "-r", old, "--inherit-from", old).refused("finished recipe")
+    data.recipe("--inherit", "all").fails_with("unused-option", at="--inherit")
+    data.recipe("--inherit-from", "cm://a/b").fails_with("invalid-value", at="--inherit-from")
+    finished = aicr("bundle", "-o", data.output, "-r", old, "--inherit-from", old)
+    finished.fails_with("finished-recipe", naming="--inherit-from")

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from aicr.cluster.connection import Connection
-from aicr.cluster.releases import installed_releases
+from aicr.clients.kube.connection import Connection
+from aicr.clients.kube.releases import installed_releases
 from support import charts
 from support.commands import aicr, chart, load
 from support.reconciled import run
@@ -91,7 +91,8 @@ def test_a_failed_scan_is_reported_and_changes_no_exit_code(app, wire):
 
     result = app.check("2.0.0")
 
-    assert (result.data()["atRisk"]["scanned"], "was not scanned" in result.err) == (False, True)
+    assert result.data()["atRisk"]["scanned"] is False
+    result.warns_of("scan-failed", naming="403")
 
 
 def test_a_release_that_did_not_finish_is_unknown_even_at_the_same_version(app):
@@ -104,14 +105,16 @@ def test_a_release_that_did_not_finish_is_unknown_even_at_the_same_version(app):
 
     (row,) = app.rows(result)
     assert (result.code, row["verdict"]) == (2, "unknown")
-    assert "revision 1 is failed" in row["explanation"]
+    assert (row["reason"], "failed" in row["explanation"]) == ("not-comparable", True)
 
 
 @pytest.mark.parametrize(("answer", "code"), [(403, 4), (500, 6)])
 def test_records_that_cannot_be_listed_are_never_an_empty_cluster(app, wire, answer, code):
     wire.answer("GET /api/v1/secrets", status(answer))
 
-    app.check("2.0.0").refused(str(answer), code=code)
+    result = app.check("2.0.0")
+
+    assert (result.code, result.out, str(answer) in result.err) == (code, "", True)
 
 
 def test_applications_stand_for_releases_under_argo_cd(app, wire):
@@ -119,7 +122,7 @@ def test_applications_stand_for_releases_under_argo_cd(app, wire):
     application = load(app.data.bundle(*flags).folder(app.name) / "application.yaml")
     discovery = r"GET /apis/argoproj.io/v1alpha1$"
     wire.answer(discovery, status(404))
-    app.check("2.0.0", deployer="argocd").refused("does not serve", code=6)
+    app.check("2.0.0", deployer="argocd").fails_with("no-argo-cd", exit_code=6)
     served = {"name": "applications", "kind": "Application", "namespaced": True}
     wire.answer(discovery, (200, {"resources": [served]}))
 

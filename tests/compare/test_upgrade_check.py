@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from aicr.catalog import semver
-from aicr.deployers import DEPLOYERS
+from aicr.bundles.deployers import DEPLOYERS
+from aicr.core import semver
 from support.commands import aicr, bundled, chart
 
 H100 = ("--service", "eks", "--accelerator", "h100", "--os", "ubuntu")
@@ -115,7 +115,7 @@ def test_steps_are_those_of_the_deployer_which_must_be_named(data, old):
     release(data, "2.0.0", hop("1.x", "2.x", "manual", stepsByDeployer=STEPS))
     command = ("upgrade-check", *data.flags, "-f", old)
 
-    aicr(*command).refused("give --deployer")
+    aicr(*command).fails_with("deployer-needed", naming=("app", "--deployer"))
     flux, helm = (aicr(*command, "-d", name).out for name in ("flux", "helm"))
 
     assert flux.split()[:9] == [
@@ -164,33 +164,40 @@ def test_the_configuration_is_resolved_again_with_the_criteria(tmp_path):
 
 
 def test_a_recipe_of_a_private_catalog_is_not_resolved_without_it(old):
-    aicr("upgrade-check", "-f", old).refused("was made with --data")
+    aicr("upgrade-check", "-f", old).fails_with("private-catalog", at=old, naming="--data")
 
 
 def test_the_cluster_needs_a_target_and_a_deployer():
-    aicr("upgrade-check", "-f", "cluster").refused("needs --to and --deployer")
+    aicr("upgrade-check", "-f", "cluster").fails_with(
+        "missing-option", naming=("--to", "--deployer")
+    )
 
 
 @pytest.mark.parametrize(
-    ("transitions", "phrase"),
+    ("transitions", "code"),
     [
-        ([hop("one", "2.x")], "not a range"),
-        ([hop(">2 <1", "3.x")], "no version is in"),
-        ([hop("1.x", "<3")], "no upgrade can cross"),
-        ([TWO, hop("~1.2", "2.x")], "covers the same move"),
-        ([hop("1.x", "2.x", verifiedBy="")], "needs verifiedBy"),
-        ([hop("1.x", "2.x", summry="x")], "summary"),
-        ([hop("1.x", "2.x", stepsByDeployer=[{"deployers": [], "steps": []}])], "is empty"),
-        ([hop("1.x", "2.x", stepsByDeployer=STEPS * 2)], "two groups"),
+        ([hop("one", "2.x")], "invalid-range"),
+        ([hop(">2 <1", "3.x")], "empty-range"),
+        ([hop("1.x", "<3")], "unreachable-transition"),
+        ([TWO, hop("~1.2", "2.x")], "duplicate-transition"),
+        ([hop("1.x", "2.x", verifiedBy="")], "unverified-transition"),
+        ([hop("1.x", "2.x", summry="x")], "unknown-key"),
+        (
+            [hop("1.x", "2.x", stepsByDeployer=[{"deployers": ["flx"], "steps": []}])],
+            "unknown-deployer",
+        ),
+        ([hop("1.x", "2.x", stepsByDeployer=[{"deployers": [], "steps": []}])], "empty-deployers"),
+        ([hop("1.x", "2.x", stepsByDeployer=STEPS * 2)], "duplicate-steps"),
     ],
 )
-def test_a_faulty_record_is_refused_and_linted_with_its_line(data, old, transitions, phrase):
+def test_a_faulty_record_is_refused_and_linted_with_its_line(data, old, transitions, code):
     release(data, "2.0.0", *transitions)
 
-    aicr("upgrade-check", *data.flags, "-f", old).refused(phrase, "upgrades/app.yaml:")
+    problem = aicr("upgrade-check", *data.flags, "-f", old).fails_with(code)
     linted = aicr("recipe", "validate", *data.flags)
 
-    assert (linted.code, phrase in linted.out + linted.err) == (2, True)
+    assert "upgrades/app.yaml:" in str(problem.at)
+    assert (linted.code, str(problem) in linted.out) == (2, True)
 
 
 def test_sound_records_pass_the_linter(data):

@@ -22,7 +22,7 @@ def deployer(request):
 def driver(deployer, cluster, data, helm4, request):
     kind = drivers.module_of(deployer).Driver
     if reason := kind.limits.get(request.node.originalname):
-        pytest.skip(f"{deployer}: {reason}")
+        pytest.skip(f"a limit of the deployer {deployer}: {reason}")
     with contextlib.closing(kind(cluster, data.output, helm4)) as opened:
         yield opened
 

@@ -1,6 +1,7 @@
 """The contract of docs/deployers.md, as scenarios. They look only at the cluster.
 
-The stack is app, then db, then web; and side, twig, leaf, which ends deeper than the gate of app.
+Only app has a gate. A release takes about a second of CPU to install, so each scenario has just
+the components that it looks at.
 """
 
 import pytest
@@ -14,6 +15,10 @@ from support.waiting import eventually
 pytestmark = pytest.mark.cluster
 
 COMPONENTS = ("app", "db", "web", "side", "twig", "leaf")
+APP, SIDE = {"name": "app"}, {"name": "side"}
+DB, WEB = {"name": "db", "dependencyRefs": ["app"]}, {"name": "web", "dependencyRefs": ["db"]}
+# Makes the release db-post.
+POST = {"manifestFiles": ["m.yaml"]}
 
 
 @pytest.fixture
@@ -25,15 +30,6 @@ def bundle(data, repository, cluster, common_flags):
     data.write(
         "m.yaml", ECHO.replace("{{ .Release.Name }}", "db-post").replace(".Values", ".Values.db")
     )
-    refs = [
-        {"name": "app"},
-        {"name": "db", "dependencyRefs": ["app"], "manifestFiles": ["m.yaml"]},
-        {"name": "web", "dependencyRefs": ["db"]},
-        {"name": "side"},
-        {"name": "twig", "dependencyRefs": ["side"]},
-        {"name": "leaf", "dependencyRefs": ["twig"]},
-    ]
-    data.overlay("base", componentRefs=refs)
     data.write("components/app/readiness.yaml", gated.check(gated.signal_is_green()))
 
     def write(*flags, **sizes):
@@ -69,7 +65,8 @@ def await_blocking_gate(cluster):
     eventually(lambda: any(map(is_blocking, gate_pods(cluster).values())), 120)
 
 
-def test_order_on_first_install_and_on_upgrade(bundle, driver, cluster):
+def test_order_on_first_install_and_on_upgrade(bundle, driver, cluster, data):
+    data.overlay("base", componentRefs=[APP, DB | POST, WEB])
     gated.set_signal(cluster, "red")
     bundle(app=1, db=1, web=1)
     driver.start()
@@ -95,7 +92,11 @@ def test_order_on_first_install_and_on_upgrade(bundle, driver, cluster):
     assert size(cluster, "web") == 2
 
 
-def test_independent_branches(bundle, driver, cluster):
+def test_independent_branches(bundle, driver, cluster, data):
+    """The branch of side ends deeper than the gate of app."""
+    twig = {"name": "twig", "dependencyRefs": ["side"]}
+    leaf = {"name": "leaf", "dependencyRefs": ["twig"]}
+    data.overlay("base", componentRefs=[APP, DB, SIDE, twig, leaf])
     gated.set_signal(cluster, "red")
     bundle(leaf=1)
     driver.start()
@@ -109,6 +110,7 @@ def test_independent_branches(bundle, driver, cluster):
 
 
 def test_a_gate_runs_again_on_a_change_and_not_on_a_no_op(bundle, driver, cluster, data):
+    data.overlay("base", componentRefs=[APP, SIDE])
     gated.set_signal(cluster, "green")
     seen = set()
 
@@ -129,8 +131,8 @@ def test_a_gate_runs_again_on_a_change_and_not_on_a_no_op(bundle, driver, cluste
 def test_a_vendored_bundle_installs_and_upgrades_with_no_repository(
     bundle, driver, cluster, data, repository, common_flags
 ):
+    data.overlay("base", componentRefs=[APP, DB])
     gated.set_signal(cluster, "green")
-    data.overlay("base", componentRefs=[{"name": "app"}, {"name": "db", "dependencyRefs": ["app"]}])
     vendoring = {"--vendor-charts"} - set(common_flags)
 
     def install(**sizes):
@@ -149,7 +151,8 @@ def test_a_vendored_bundle_installs_and_upgrades_with_no_repository(
     assert sorted(repository.downloads) == ["app", "app", "db"]
 
 
-def test_an_install_time_edit_reaches_the_component_and_its_gate(bundle, driver, cluster):
+def test_an_install_time_edit_reaches_the_component_and_its_gate(bundle, driver, cluster, data):
+    data.overlay("base", componentRefs=[APP])
     gated.set_signal(cluster, "green")
     bundle("--dynamic=app:size", app=1)
     assert driver.apply()
@@ -162,7 +165,8 @@ def test_an_install_time_edit_reaches_the_component_and_its_gate(bundle, driver,
     assert gate_pods(cluster).keys() - before
 
 
-def test_failure_retry_and_removal(bundle, driver, cluster):
+def test_failure_retry_and_removal(bundle, driver, cluster, data):
+    data.overlay("base", componentRefs=[APP, DB, WEB])
     gated.set_signal(cluster, "red")
     bundle("--gate-timeout=1s")
     assert not driver.apply()
@@ -173,13 +177,13 @@ def test_failure_retry_and_removal(bundle, driver, cluster):
     assert size(cluster, "web") == 0
 
     driver.remove()
-    eventually(lambda: [size(cluster, name) for name in COMPONENTS] == [None] * len(COMPONENTS))
+    eventually(lambda: [size(cluster, name) for name in ("app", "db", "web")] == [None] * 3)
     eventually(lambda: not gated.gate_objects(cluster))
 
 
 def test_awkward_strings_reach_remote_and_local_charts(bundle, driver, cluster, data):
-    gated.set_signal(cluster, "green")
-    data.acme({"name": "db", "overrides": {"texts": AWKWARD_FOR_TOOLS}})
+    db = {"name": "db", "overrides": {"texts": AWKWARD_FOR_TOOLS}}
+    data.overlay("base", componentRefs=[db | POST])
     bundle()
 
     assert driver.apply()
@@ -193,7 +197,7 @@ def test_a_namespace_keeps_the_labels_that_a_pre_release_gave_it(bundle, driver,
         "apiVersion: v1\nkind: Namespace\n"
         "metadata: {name: {{ .Release.Namespace }}, labels: {a: b}}",
     )
-    data.overlay("base", componentRefs=[{"name": "side", "preManifestFiles": ["namespace.yaml"]}])
+    data.overlay("base", componentRefs=[SIDE | {"preManifestFiles": ["namespace.yaml"]}])
     bundle()
 
     assert driver.apply()

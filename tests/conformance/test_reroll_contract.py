@@ -1,26 +1,31 @@
-"""The DRA re-roll on each deployer. A ClusterPolicy is the whole cluster's, hence a new sandbox."""
+"""The DRA re-roll on each deployer. A ClusterPolicy is the whole cluster's, hence own_sandbox."""
 
 import pytest
 
 from aicr.sandbox.api import ApiError
-from aicr.sandbox.session import Sandbox
 from support import gpu_stack
-from support.gpu_stack import DRA, NEW, OLD, OPERATOR, GpuCluster
+from support.accounts import RBAC
+from support.drivers.argocd import with_usual_retries
+from support.gpu_stack import CRDS, DRA, NEW, OLD, OPERATOR
 from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 
 
 @pytest.fixture
-def sandbox():
-    with Sandbox() as running:
-        yield running
+def sandbox(own_sandbox, gpus):
+    """Each deployer makes a first install: the CRD and the Job's account are its own to create."""
+    yield own_sandbox
+    api = own_sandbox.api
+    api.delete(f"{CRDS}/clusterpolicies.nvidia.com")
+    eventually(lambda: not api.find(f"{CRDS}/clusterpolicies.nvidia.com"))
+    for path in (f"/api/v1/namespaces/{OPERATOR}/serviceaccounts", f"{RBAC}/clusterrolebindings"):
+        api.delete(f"{path}?labelSelector=aicr.run/job")
 
 
-def test_reroll(common_flags, driver, cluster, data, repository):
-    gpus = GpuCluster(cluster.sandbox)
+def test_reroll(common_flags, driver, cluster, gpus, data, repository):
     gpu_stack.publish(data, repository, dra_namespace=cluster.namespace)
-    flags = (*common_flags, "--gate-window=500ms")
+    flags = (*with_usual_retries(common_flags), "--gate-window=500ms")
     data.bundle(*flags)
     assert driver.apply()
     gpus.await_version(OLD)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
+from aicr.bundles.deployers import DEPLOYERS
 from aicr.bundles.reading import read_bundle
-from aicr.deployers import DEPLOYERS
-from aicr.documents import reader
-from aicr.documents.writer import to_json, to_yaml
+from aicr.core.documents import reader
+from aicr.core.documents.writer import to_json, to_yaml
 from support.commands import bundled, files_of
 from support.leaves import every_request
 from support.strategies import AWKWARD_FOR_TOOLS
 
-pytestmark = pytest.mark.every_recipe
+pytestmark = pytest.mark.slow
 
 AWKWARD = f"--set-json=dra-node-labeler:texts={to_json(AWKWARD_FOR_TOOLS)}"
 FLAGS = ("--readiness-hooks", AWKWARD, AWKWARD.replace("dra-node-labeler", "nfd"))
@@ -53,18 +53,18 @@ def releases_of(helm4):
     def releases(deployer, flags):
         with tempfile.TemporaryDirectory() as name:
             root = bundled(Path(name, "bundle"), f"--deployer={deployer}", *flags, *FLAGS).root
-            shipped = read_bundle(root)
-            after = shipped.ancestors()
-            assert not any(each.unread for each in shipped.installs)
+            contents = read_bundle(root)
+            after = contents.ancestors()
+            assert not any(each.unread for each in contents.installs)
             return {
                 each.name: (*comparable(helm4, each), each.component, each.role, after[each.name])
-                for each in shipped.installs
+                for each in contents.installs
             }
 
     return functools.cache(releases)
 
 
-@pytest.mark.parametrize("deployer", DEPLOYERS[1:])
+@pytest.mark.parametrize("deployer", list(DEPLOYERS)[1:])
 def test_every_built_in_leaf_gives_the_same_releases(releases_of, deployer):
     for name, flags in every_request():
         expected = releases_of("helm", flags)

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from aicr.documents import reader
+from aicr.core.documents import reader
 from support import argo_cd, gated
 from support.charts import ECHO
 from support.commands import chart, load
@@ -90,12 +90,18 @@ def test_every_flag_reaches_the_applications(write):
     assert objects["Role", "top-await"]["rules"][0]["resourceNames"] == sorted(found)[1:]
 
 
-def test_a_child_awaits_the_stamps_of_all_its_ancestors(write):
-    found = applications(write()[1])
+def test_a_child_awaits_the_stamp_and_lineage_of_what_comes_right_before(write):
+    old, new = applications(write()[1]), applications(write("--set=app:size=2")[1])
 
-    stamps = {name: found[name]["metadata"]["labels"]["aicr.run/stamp"] for name in ("app", "db")}
-    assert [awaited(found[name]) for name in ("app", "db-post")] == [{}, stamps]
-    assert not any("finalizers" in each["metadata"] for each in found.values())
+    for found in (old, new):
+        db, annotations = found["db"]["metadata"], found["db-post"]["metadata"]["annotations"]
+        assert awaited(found["app"]) == {}
+        assert awaited(found["db-post"]) == {"db": db["labels"]["aicr.run/stamp"]}
+        lineage = db["annotations"]["aicr.run/lineage"]
+        assert annotations["aicr.run/awaited-lineages"] == f"db={lineage}"
+    assert old["db"]["spec"] == new["db"]["spec"]
+    assert lineage != old["db"]["metadata"]["annotations"]["aicr.run/lineage"]
+    assert not any("finalizers" in each["metadata"] for each in new.values())
 
 
 def test_serial_chains_independent_components(write, data):
@@ -117,7 +123,10 @@ def test_a_release_that_is_not_waited_for_gets_no_last_hook(write, data):
     found = applications(write()[1])
 
     assert "aicr.run/evidence" not in found["app"]["metadata"]["annotations"]
-    assert list(awaited(found["db"])) == ["app", "app-readiness"]
+    assert [list(awaited(found[name])) for name in ("app-readiness", "db")] == [
+        ["app"],
+        ["app-readiness"],
+    ]
 
 
 def test_an_oci_chart_is_named_without_its_scheme(write, data):
@@ -149,7 +158,7 @@ def test_an_application_does_not_render_from_another_bundles_commit(write, helm4
     assert "is from another bundle" in render_hooks(written.root, helm4, old, tmp_path).stderr
 
 
-def test_a_remote_destination_has_no_await_and_says_so(write, helm4, tmp_path):
+def test_a_remote_destination_has_no_await_and_says_so(write, data, deployer, helm4, tmp_path):
     written, objects = write(REMOTE)
 
     assert {kind for kind, _ in objects} == {"Application"}
@@ -158,20 +167,22 @@ def test_a_remote_destination_has_no_await_and_says_so(write, helm4, tmp_path):
     assert app["spec"]["sources"][-1]["helm"]["releaseName"] == "app-readiness"
     done = render_hooks(written.root, helm4, app, tmp_path)
     assert (done.returncode, documents(done.stdout)) == (0, [])
-    for text in (written.notes, (written.root / "README.md").read_text()):
-        assert "nothing waits for its dependencies" in text
+    warning = data.try_bundle(f"--deployer={deployer}", REMOTE).warns_of("unordered-destination")
+    assert warning.message in (written.root / "README.md").read_text()
 
 
 @pytest.mark.parametrize(
-    ("flag", "cause"),
+    ("flag", "code", "name"),
     [
-        ("--app-name=db", "would both be named db"),
-        (f"--app-name={'a' * 64}", "at most 63"),
-        (f"--argocd-name-prefix={'a' * 52}", "over 53 characters"),
+        ("--app-name=db", "duplicate-name", "db"),
+        (f"--app-name={'a' * 64}", "name-too-long", "63"),
+        (f"--argocd-name-prefix={'a' * 52}", "name-too-long", "53"),
     ],
 )
-def test_names_that_cannot_work_are_refused(data, deployer, flag, cause):
-    data.try_bundle(f"--deployer={deployer}", flag).refused(flag.partition("=")[0], cause)
+def test_names_that_cannot_work_are_refused(data, deployer, flag, code, name):
+    done = data.try_bundle(f"--deployer={deployer}", flag)
+
+    done.fails_with(code, at=flag.partition("=")[0], naming=name)
 
 
 def test_a_gate_has_a_fixed_name_and_needs_no_cluster_to_render(write, helm):

@@ -9,6 +9,8 @@ from support.commands import bundled
 from support.drivers.argocd_helm import objects, template
 from support.strategies import AWKWARD_FOR_TOOLS
 
+pytestmark = pytest.mark.slow
+
 CHILDREN = "--set=deployer.includeRootApp=false"
 GKE = ("--service=gke", "--accelerator=h100", "--os=cos", "--intent=training")
 

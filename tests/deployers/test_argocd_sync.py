@@ -7,13 +7,13 @@ import json
 
 import pytest
 
-from aicr.documents.tree import lookup
+from aicr.core.documents.tree import lookup
 from aicr.sandbox.api import ApiError
 from support import charts, gated
 from support.accounts import authority
 from support.argo_cd import APPLICATIONS, NAMESPACE
 from support.commands import load
-from support.drivers.argocd import Driver
+from support.drivers.argocd import Driver, with_usual_retries
 from support.files import served
 from support.waiting import eventually
 
@@ -42,8 +42,10 @@ def bundle(data, repository, cluster, driver):
     data.acme({"name": "db", "dependencyRefs": ["app"]})
     data.write("components/app/readiness.yaml", gated.check(gated.signal_is_green()))
 
-    def write(*flags):
-        return data.bundle("--deployer=argocd", *driver.flags(), "--gate-window=0.2s", *flags)
+    def write(*flags, has_crds=False, has_gate=True):
+        usual = with_usual_retries(driver.flags()) if has_crds else driver.flags()
+        gates = () if has_gate else ("--readiness-hooks=false",)
+        return data.bundle("--deployer=argocd", *usual, "--gate-window=0.2s", *gates, *flags)
 
     return write
 
@@ -109,7 +111,7 @@ def test_without_a_gate_health_is_awaited_and_a_stuck_sync_can_be_ended(
     bundle, driver, cluster, repository
 ):
     repository.add("app", {"templates/a.yaml": charts.WORKLOAD})
-    bundle("--set=app:held=true", "--argocd-cascade-delete")
+    bundle("--set=app:held=true", "--argocd-cascade-delete", has_gate=False)
     driver.start()
     cluster.await_held("app")
     await_log(driver, "db", "app: is syncing")
@@ -118,16 +120,39 @@ def test_without_a_gate_health_is_awaited_and_a_stuck_sync_can_be_ended(
     await_log(driver, "db", "app: its sync failed")
     assert not has(cluster, "db")
 
-    bundle("--argocd-cascade-delete")
+    bundle("--argocd-cascade-delete", has_gate=False)
     assert driver.apply()
     assert has(cluster, "db")
     assert has(cluster, "db-hook")
 
-    bundle("--argocd-cascade-delete", "--set=app:enabled=false")
+    bundle("--argocd-cascade-delete", "--set=app:enabled=false", has_gate=False)
     driver.start()
     eventually(lambda: not cluster.find(cluster.path("deployments", "app", "/apis/apps/v1")))
     assert driver.finish()
     assert has(cluster, "db")
+
+
+def test_a_release_that_is_not_waited_for_holds_up_neither_its_gate_nor_what_follows(
+    bundle, driver, cluster, repository, data
+):
+    """It was waited for when it was installed, so its gate moves to an Application of its own."""
+    repository.add("app", {"templates/a.yaml": charts.WORKLOAD})
+    gated.set_signal(cluster, "green")
+    bundle()
+    assert driver.apply()
+
+    app, db = (gated.served_chart(name, repository, cluster.namespace) for name in ("app", "db"))
+    data.registry(app | {"install": {"wait": False}}, db)
+    gated.set_signal(cluster, "red")
+    bundle("--set=app:held=true", "--set=db:size=2")
+    driver.start()
+    cluster.await_held("app")
+    await_log(driver, "db", "app-readiness: is syncing")
+    assert "size" not in cluster.values("db")
+
+    gated.set_signal(cluster, "green")
+    assert driver.finish()
+    assert cluster.values("db")["size"] == 2
 
 
 def test_remote_crds_an_own_namespace_and_objects_of_new_kinds(
@@ -147,7 +172,7 @@ def test_remote_crds_an_own_namespace_and_objects_of_new_kinds(
         digest = hashlib.sha256(charts.crd(fetched).encode()).hexdigest()
         pin = {"name": f"widgets.{fetched}", "url": f"{url}/crd.yaml", "sha256": digest}
         data.write("crds.yaml", {"kind": "RemoteCRDs", "crds": [pin]})
-        bundle()
+        bundle(has_crds=True, has_gate=False)
 
         assert driver.apply()
 
@@ -160,7 +185,7 @@ def test_remote_crds_an_own_namespace_and_objects_of_new_kinds(
 
 def test_a_second_bundle_cannot_take_the_firsts_children(bundle, driver, repository):
     repository.add("app")
-    bundle()
+    bundle(has_gate=False)
     assert driver.apply()
 
     rival = f"{driver.parent}-rival"

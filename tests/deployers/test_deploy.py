@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from aicr.stack.model import LiteralChart, Manifest, ManifestChart
+from aicr.bundles.stack.model import LiteralChart, Manifest, ManifestChart
 from support.charts import ECHO, WORKLOAD, chart_yaml, component, crd, release, widget
 from support.waiting import eventually
 
@@ -124,12 +124,13 @@ def test_a_helm_run_by_hand_is_not_taken_for_dead(cluster, held, repository):
     theirs = cluster.start(by_hand)
     cluster.await_held("app")
 
-    ours = cluster.start(held / "deploy.sh", "--no-wait", AICR_LEASE_SECONDS="0")
+    cluster.run(held / "deploy.sh", "--no-wait", status=1)
+    ours = cluster.start(held / "deploy.sh", "--no-wait", "--take-over", AICR_LEASE_SECONDS="0")
     ours.await_output("app is pending-install under a Helm that no bundle started")
     cluster.let_go("app")
 
     theirs.finish()
-    assert "belongs to no stack; it becomes part of" in ours.finish()
+    assert "taking over release" in ours.finish()
     assert cluster.find(cluster.path("secrets", "sh.helm.release.v1.app.v2"))
 
 
@@ -269,6 +270,17 @@ def test_another_stacks_release_is_neither_taken_over_nor_removed_unasked(
     cluster.run(folder / "deploy.sh", "--take-over")
     record = cluster.api.get(cluster.path("secrets", "sh.helm.release.v1.app.v2"))
     assert record["metadata"]["labels"]["aicr.run/stack"] == cluster.namespace
+
+
+def test_a_release_that_the_bundle_has_dropped_stays_and_is_named(cluster, bundle, repository):
+    app, old = (release(name, repository.add(name)) for name in ("app", "old"))
+    assert "--prune" not in cluster.run(bundle(app, old, folder="before") / "deploy.sh")
+
+    last_line = cluster.run(bundle(app) / "deploy.sh").splitlines()[-1]
+
+    assert last_line.startswith(f"{cluster.namespace}/old ")
+    assert "--prune" in last_line
+    assert cluster.releases() == {"app": "deployed", "old": "deployed"}
 
 
 def test_a_changed_namespace_does_not_install_a_second_copy(cluster, bundle, repository):

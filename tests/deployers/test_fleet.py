@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from aicr.documents.writer import to_yaml
+from aicr.core.documents.writer import to_yaml
 from support import reconciled
 from support.commands import UPSTREAM, bundled, chart, files_of, load, needs_upstream
 from support.drivers import fleet
@@ -95,21 +95,56 @@ def test_a_branch_or_a_tag(write, revision, field):
     assert {key: spec[key] for key in ("branch", "revision") if key in spec} == field
 
 
-def test_users_text_is_no_template_and_fleets_one_macro_is_warned_of(write):
-    bundle = write("--set=app:x=global.fleet.clusterLabels.zone")
+def test_users_text_is_no_template_and_fleets_one_macro_is_warned_of(write, data):
+    macro = "--set=app:x=global.fleet.clusterLabels.zone"
+    bundle = write(macro)
 
     assert [o["helm"]["disablePreProcess"] for o in options_in(bundle.root).values()] == [True] * 6
-    assert "app has a value that starts with global.fleet" in bundle.notes
+    data.try_bundle("-d=fleet", macro).warns_of("fleet-label-macro", naming="app")
 
 
-def test_what_fleet_cannot_do_is_in_the_notes_and_the_readme(data):
-    data.app(ownsCRDs=True, install={"wait": False})
-    data.acme({"name": "db", "dependencyRefs": ["app"]})
+def test_crds_that_fleet_does_not_upgrade_are_in_the_readme_alone(data):
+    data.app(ownsCRDs=True)
     bundle = data.bundle("--deployer=fleet", REPO)
 
-    for text in (bundle.notes, (bundle.root / "README.md").read_text()):
-        assert "never upgrades the CRDs" in text
-        assert "holds back what follows app" in text
+    assert "does not upgrade the CRDs" in (bundle.root / "README.md").read_text()
+    assert "warning" not in bundle.notes
+
+
+@pytest.mark.parametrize("wait", [True, False])
+def test_the_states_of_an_ancestor_that_let_a_release_start(write, data, wait):
+    """A gate is Modified for as long as the Job of a failed attempt is left."""
+    data.registry(chart("app", install={"wait": wait}), chart("db"), chart("side"))
+    bundles = options_in(write().root)
+
+    app, gate = (set(each["acceptedStates"]) for each in bundles["db-pre"]["dependsOn"])
+
+    assert gate == {"Ready", "Modified"}
+    assert app == gate | (set() if wait else {"NotReady"})
+    assert set(bundles["app-readiness"]["dependsOn"][0]["acceptedStates"]) == app
+    assert ("timeoutSeconds" in bundles["app"]["helm"]) == wait
+
+
+def test_far_down_a_long_chain_a_release_waits_until_a_change_has_come_through(data):
+    def deployed(options):
+        """Fleet deploys a bundle again only when one of these changes."""
+        return {key: each for key, each in options.items() if key not in ("labels", "dependsOn")}
+
+    names = [f"part{number:02}" for number in range(60)]
+    data.registry(*map(chart, names))
+    data.overlay("base", componentRefs=[{"name": name} for name in names])
+    old = options_in(data.bundle("-d", "fleet", "--serial").root)
+    new = options_in(data.bundle("-d", "fleet", "--serial", "--set=part00:a=1").root)
+
+    trail = [names[-1]]
+    while new[trail[-1]].get("dependsOn"):
+        assert matches(new[trail[-1]], old)[0] == []
+        trail += matches(new[trail[-1]], new)[0]
+
+    assert trail[-1] == "part00"
+    assert [
+        name for name in reversed(names) if deployed(old[name]) != deployed(new[name])
+    ] == trail[1:-1]
 
 
 def test_nothing_creates_a_namespace_again_once_a_chart_has_labelled_it(write, data):
@@ -123,10 +158,14 @@ def test_nothing_creates_a_namespace_again_once_a_chart_has_labelled_it(write, d
 
 
 def test_refusals(data, repository):
-    data.try_bundle(*HELMOP, REPO).refused("--repo", "reads no Git repository")
-    data.try_bundle("-d", "fleet", REPO, "--app-name=a.b").refused("--app-name", "'a.b'")
+    data.try_bundle(*HELMOP, REPO).fails_with("unused-option", at="--repo")
+    data.try_bundle("-d", "fleet", REPO, "--app-name=a.b").fails_with(
+        "invalid-name", at="--app-name", naming="a.b"
+    )
     reconciled.small_stack(data, repository, "apps", "fleet")
-    data.try_bundle(*HELMOP).refused("db-pre, db-post", "--fleet-mode gitrepo")
+    data.try_bundle(*HELMOP).fails_with(
+        "helmop-local-chart", naming=("db-pre, db-post", "--fleet-mode gitrepo")
+    )
 
 
 @needs_upstream

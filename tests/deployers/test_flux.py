@@ -7,13 +7,16 @@ import subprocess
 import cel
 import pytest
 
-from aicr.documents.tree import merge
-from aicr.documents.writer import to_yaml
-from aicr.tools import programs
+from aicr.clients import programs
+from aicr.core.documents.tree import merge
+from aicr.core.documents.writer import to_yaml
 from support import reconciled
-from support.commands import bundled, load
+from support.charts import chart_yaml
+from support.commands import bundled, chart, load
 from support.drivers import flux
 from support.reconciled import ANCESTORS, REPO, VALUES
+
+pytestmark = pytest.mark.slow
 
 REAL = ("--service=eks", "--accelerator=h100", "--intent=training", "--os=ubuntu")
 OCI = "--repo=oci://registry.example.com/team/stack:v1"
@@ -193,6 +196,7 @@ def test_flux_builds_it_and_post_build_leaves_users_text_alone(write, tmp_path):
     ("revision", "ref"),
     [
         ("team/prod", {"branch": "team/prod"}),
+        ("refs/heads/1.2", {"branch": "1.2"}),
         ("refs/tags/v1.0", {"tag": "v1.0"}),
         ("1" * 40, {"commit": "1" * 40}),
     ],
@@ -223,10 +227,18 @@ def test_the_flux_cli_takes_the_readmes_install_command(write):
     assert (made["spec"]["path"], made["spec"]["prune"]) == ("./my/gpu 1", True)
 
 
-def test_what_flux_cannot_follow_is_refused_or_warned_of(data):
-    data.try_bundle("-d", "flux", "--repo=file:///srv/a.git").refused("--repo", "Git server")
-    data.try_bundle("-d", "flux", REPO, "--repo-revision=HEAD").refused("cannot follow HEAD")
-    assert "taken for a branch" in data.bundle("-d", "flux", REPO, "--repo-revision=v1.2").notes
+@pytest.mark.parametrize(
+    ("flags", "code", "name"),
+    [
+        (("--repo=file:///srv/a.git",), "invalid-repository", "Flux"),
+        ((REPO, "--repo-revision=HEAD"), "invalid-revision", "HEAD"),
+        ((REPO, "--repo-revision=v1.2"), "ambiguous-revision", "refs/tags/v1.2"),
+    ],
+)
+def test_what_flux_cannot_follow_is_refused(data, flags, code, name):
+    done = data.try_bundle("-d", "flux", *flags)
+
+    done.fails_with(code, at=flags[-1].partition("=")[0], naming=name)
 
 
 def test_names_are_stable_and_differ_between_stacks(write):
@@ -252,8 +264,63 @@ def test_only_owned_crds_are_replaced(data, fields, policy):
 
     spec = load(bundle.root / "app/helmrelease.yaml")["spec"]
     assert spec["install"]["crds"] == spec["upgrade"]["crds"] == policy
-    for text in (bundle.notes, (bundle.root / "README.md").read_text()):
-        assert ("will not upgrade the CRDs" in text) == ("ownsCRDsExcludeSubcharts" in fields)
+    ways = [spec[action].get("serverSideApply") for action in ("install", "upgrade")]
+    assert ways == ([False, "disabled"] if policy == "Create" else [None, None])
+    assert "warning" not in bundle.notes
+    readme = (bundle.root / "README.md").read_text()
+    assert ("does not upgrade the CRDs" in readme) == ("ownsCRDsExcludeSubcharts" in fields)
+
+
+def test_a_release_that_is_not_waited_for_leaves_the_waiting_to_its_gate(write, data):
+    data.registry(chart("app", install={"wait": False}), chart("db"), chart("side"))
+
+    releases = releases_in(built(write().root))
+
+    for action in ("install", "upgrade"):
+        assert releases["app"]["spec"][action]["disableWait"] is True
+        gate = releases["app-readiness"]["spec"][action]
+        assert (gate["disableWait"], gate["disableWaitForJobs"]) == (False, False)
+
+
+def test_a_vendored_chart_sees_its_own_version_though_flux_adds_a_digest(
+    write, data, repository, helm
+):
+    def printing(name, context):
+        seen = "{{ with " + context + " }}{{ .Name }} {{ .Version }}{{ end }}"
+        return f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata:\n  seen: {seen}"
+
+    files = {
+        "templates/a.yaml": printing("top", ".Chart"),
+        "templates/z/z/z.yaml": printing("deep", "$.Chart"),
+        "charts/sub/Chart.yaml": chart_yaml("sub", "2.0.0"),
+        "charts/sub/templates/a.yaml": printing("sub", ".Chart"),
+    }
+    repository.add("app", files)
+    folder = data.bundle("--deployer=flux", OCI, "--vendor-charts").root / "app/chart"
+    edit(folder / "Chart.yaml", {"version": "1.0.0+0123456789ab"})
+
+    text = subprocess.check_output([helm, "template", folder], text=True)
+
+    seen = {o["metadata"]["name"]: o["data"]["seen"] for o in reconciled.objects_in(text)}
+    assert seen == {"top": "app 1.0.0", "deep": "app 1.0.0", "sub": "sub 2.0.0"}
+
+
+def test_far_down_a_long_chain_a_release_waits_until_a_change_has_come_through(data):
+    names = [f"part{number}" for number in range(30)]
+    data.registry(*map(chart, names))
+    data.overlay("base", componentRefs=[{"name": name} for name in names])
+    old = releases_in(built(data.bundle("-d", "flux", "--serial").root))
+    new = releases_in(built(data.bundle("-d", "flux", "--serial", "--set=part0:a=1").root))
+    last = list(load(data.output / "stack.yaml")["releases"])[-1]["name"]
+
+    relay = new[last]["spec"]["dependsOn"][0]["name"].removeprefix("aicr-")
+
+    assert lets_through(new[last], with_status(old[relay])) is False
+    assert lets_through(new[last], with_status(new[relay])) is True
+    assert lets_through(new[relay], with_status(old["part0"])) is False
+    # A new generation, and nothing for Helm to upgrade.
+    changed = [key for key, each in new[relay]["spec"].items() if each != old[relay]["spec"][key]]
+    assert changed == ["dependsOn"]
 
 
 @pytest.mark.cluster

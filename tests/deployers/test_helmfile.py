@@ -4,12 +4,13 @@ import subprocess
 
 import pytest
 
-from aicr.errors import InvalidInputError
-from aicr.stack.model import STACK_LABEL, RemoteChart
-from aicr.tools import programs
+from aicr.bundles.stack.model import STACK_LABEL
+from aicr.clients import programs
+from aicr.core.charts import RemoteChart
+from aicr.core.errors import InvalidInputError
 from support import gated, tool_bundles
 from support.charts import ECHO, chart_yaml, component, crd, release, stack
-from support.commands import load
+from support.commands import load, problem_among
 from support.drivers.helmfile import Driver
 from support.tool_bundles import OWN_NAMESPACE, crd_description, manifests, pod_security
 
@@ -39,12 +40,13 @@ def gated_app(cluster, data, repository):
     return data.bundle("--deployer=helmfile", "--readiness-hooks", "--gate-window=0.1s")
 
 
+@pytest.mark.slow
 def test_the_hook_is_clean_under_shellcheck(tmp_path):
     app = release("app", manifests(), foreign_crd_subcharts=("a $b",))
     components = [component("app", required_at_install=(("$(x)'",),))]
     tool_bundles.write("helmfile", stack(app, components=components), tmp_path)
 
-    command = [programs.pinned("shellcheck"), tmp_path / "hooks.sh"]
+    command = [programs.pinned("shellcheck"), tmp_path / "hooks.sh", tmp_path / "lib.sh"]
     result = subprocess.run(command, capture_output=True, text=True)
 
     assert (result.returncode, result.stdout) == (0, "")
@@ -54,8 +56,10 @@ def test_the_hook_is_clean_under_shellcheck(tmp_path):
 def test_text_that_helmfile_would_evaluate_is_refused(text, tmp_path):
     app = release("app", RemoteChart("https://example.com", "app", text))
 
-    with pytest.raises(InvalidInputError, match="app: helmfile would evaluate"):
+    with pytest.raises(InvalidInputError) as raised:
         tool_bundles.write("helmfile", stack(app), tmp_path)
+
+    problem_among(raised.value.problems, "helmfile-expression", naming=("app", text))
 
 
 @pytest.mark.parametrize(("flags", "needs"), [((), None), (("--serial",), ["app/app"])])

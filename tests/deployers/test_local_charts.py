@@ -4,9 +4,10 @@ import subprocess
 import pytest
 import yaml
 
-from aicr.errors import InvalidInputError
-from aicr.stack.model import LiteralChart, Manifest, ManifestChart
+from aicr.bundles.stack.model import LiteralChart, Manifest, ManifestChart
+from aicr.core.errors import InvalidInputError
 from support.charts import component, crd, release, stack, write_bundle
+from support.commands import problem_among
 
 HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: one\n"
 
@@ -98,8 +99,10 @@ def test_finished_objects_are_not_templates(template):
 
 
 def test_text_that_helm_would_delete_is_refused(tmp_path):
-    with pytest.raises(InvalidInputError, match="<no value>"):
+    with pytest.raises(InvalidInputError) as raised:
         write_bundle(stack(release("app", LiteralChart("a: <no value>"))), tmp_path)
+
+    problem_among(raised.value.problems, "no-value-in-manifest", naming="app")
 
 
 def test_scripts_and_cluster_values_are_no_part_of_a_chart(helm, tmp_path):

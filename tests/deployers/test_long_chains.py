@@ -9,13 +9,19 @@ import sys
 import pytest
 
 import aicr
+from aicr.bundles.deployers import DEPLOYERS
 from aicr.bundles.reading import read_bundle
-from aicr.deployers import DEPLOYERS
 from support.commands import Data, chart
 from support.commands import aicr as run
 
 # Enough for imports, and for the 64 levels that the README draws in one piece.
 FRAMES = 150
+GITOPS = ("flux", "fleet", "argocd", "argocd-helm")
+
+
+def bundle_of(recipe, deployer):
+    repo = "https://git.example.com/stacks.git" if deployer in GITOPS else None
+    return aicr.bundle(recipe, deployer=deployer, repo=repo)
 
 
 @contextlib.contextmanager
@@ -61,7 +67,7 @@ def test_a_chain_of_bases_gives_every_component_in_order(recipe):
 @pytest.mark.parametrize("deployer", DEPLOYERS)
 def test_the_readme_of_each_deployer_draws_a_whole_chain_in_pieces(recipe, deployer):
     with little_stack():
-        readme = aicr.bundle(recipe, deployer=deployer).files["README.md"].decode()
+        readme = bundle_of(recipe, deployer).files["README.md"].decode()
 
     assert re.findall(r"└─ (\S+)", readme) == parts(200)
     assert re.findall(r"(\S+), continued\n└─ (\S+)", readme) == [
@@ -69,6 +75,15 @@ def test_the_readme_of_each_deployer_draws_a_whole_chain_in_pieces(recipe, deplo
         ("part127", "part128"),
         ("part191", "part192"),
     ]
+
+
+@pytest.mark.parametrize("deployer", GITOPS)
+def test_twice_the_chain_is_twice_the_bundle(recipe, tmp_path, deployer):
+    def size(resolved):
+        files = bundle_of(resolved, deployer).files
+        return sum(len(data) for path, data in files.items() if not path.startswith("data/"))
+
+    assert size(recipe) / size(chain(tmp_path, 100)) < 2.15
 
 
 @pytest.fixture(scope="module")
@@ -83,9 +98,10 @@ def wide(tmp_path_factory):
     return resolved(data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deployer", DEPLOYERS)
 def test_releases_past_the_last_folder_number_are_read_back_in_order(wide, tmp_path, deployer):
-    aicr.bundle(wide, deployer=deployer).write(tmp_path / "bundle")
+    bundle_of(wide, deployer).write(tmp_path / "bundle")
 
     installs = read_bundle(tmp_path / "bundle").installs
 

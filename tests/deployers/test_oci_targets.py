@@ -2,8 +2,8 @@
 
 import pytest
 
-from aicr.oci.references import Transport
-from aicr.workflows.locations import opened
+from aicr.bundles.locations import opened
+from aicr.clients.oci.references import Transport
 from support.commands import aicr, load
 
 HOME = "oci://registry.example.com/team/stack"
@@ -41,26 +41,31 @@ def test_the_chart_is_named_as_helm_will_look_for_it(to_layout, flags, name):
 
 
 @pytest.mark.parametrize(
-    ("flags", "phrase"),
+    ("flags", "code", "at"),
     [
-        (("-d", "flux"), "give --repo oci://"),
-        (("-d", "argocd-helm", f"--repo={HOME}"), "'latest' cannot be a chart's version"),
-        (("-d", "argocd", f"--repo={HOME}:v1", "--repo-revision=v2"), "has a tag"),
-        (("-d", "fleet", f"--repo={HOME}"), "Git server"),
-        (("-d", "helm", "--chart-name=a"), "cannot honour --chart-name"),
+        (("-d", "flux"), "repo-needed", "--output"),
+        (("-d", "argocd-helm", f"--repo={HOME}"), "invalid-version", "--output"),
+        (
+            ("-d", "argocd", f"--repo={HOME}:v1", "--repo-revision=v2"),
+            "conflicting-options",
+            "--repo-revision",
+        ),
+        (("-d", "fleet", f"--repo={HOME}"), "invalid-repository", "--repo"),
+        (("-d", "helm", "--chart-name=a"), "not-for-this-deployer", "--chart-name"),
         (
             ("-d", "flux", "--repo=https://example.com/a", "--flux-oci-source-name=a"),
-            "needs an oci",
+            "unused-option",
+            "--flux-oci-source-name",
         ),
     ],
 )
-def test_what_a_controller_could_not_resolve_is_refused(to_layout, tmp_path, flags, phrase):
-    to_layout("latest", *flags)[1].refused(phrase)
+def test_what_a_controller_could_not_resolve_is_refused(to_layout, tmp_path, flags, code, at):
+    to_layout("latest", *flags)[1].fails_with(code, at=at)
     assert not (tmp_path / "layout").exists()
 
 
 def test_an_artifact_can_carry_a_bundle_that_is_meant_for_git(to_layout):
     output, done = to_layout("v1", "-d", "fleet", "--repo=https://git.example.com/a.git")
 
-    assert "only transports" in done.err
+    assert not done.warnings
     assert read(output, "gitrepo.yaml")["spec"]["repo"] == "https://git.example.com/a.git"

@@ -12,18 +12,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aicr.deployers import hcl
-from aicr.stack.model import RemoteChart
-from aicr.tools import programs
-from aicr.tools.tofu import offline_settings
+from aicr.bundles.deployers.terraform import hcl
+from aicr.clients import programs
+from aicr.clients.tofu import offline_settings
+from aicr.core.charts import RemoteChart
 from support import gated, tool_bundles
 from support.charts import ECHO, component, crd, release, stack
 from support.cluster import BASH
-from support.commands import bundled
+from support.commands import bundled, problem_among
 from support.drivers.terraform import Driver
 from support.leaves import every_request
 from support.strategies import AWKWARD_FOR_TOOLS
 from support.tool_bundles import OWN_NAMESPACE, crd_description, manifests, pod_security
+
+pytestmark = pytest.mark.slow
 
 AWKWARD = "".join(AWKWARD_FOR_TOOLS) + '"\u754c\U0001f600\t'
 MODES = [
@@ -102,22 +104,30 @@ def test_tofu_reads_any_text_as_one_literal(tmp_path_factory, texts):
 def test_serial_chains_independent_releases(data, flags, edges):
     text = (data.bundle("--deployer=terraform", *flags).root / "main.tf").read_text()
 
-    assert re.findall(r"depends_on = \[\s*(\S+),\s*\]", text) == edges
+    assert re.findall(r"depends_on = \[\s*(module\S+),\s*\]", text) == edges
 
 
-def test_what_terraform_cannot_do_is_said(tmp_path):
+def test_a_namespace_that_another_release_may_create_first_is_warned_of(tmp_path):
     releases = (
         release("app", RemoteChart("https://example.com", "app", "1.0.0"), owns_crds=True),
         release("db", manifests(OWN_NAMESPACE), holds_its_namespace=True),
     )
-    components = [component("app", {"name": "e\u0301"})]
 
-    rendered = tool_bundles.write("terraform", stack(*releases, components=components), tmp_path)
+    rendered = tool_bundles.write("terraform", stack(*releases), tmp_path)
 
-    phrases = ("CRDs of app, but cannot upgrade", "fails when app has created", "composed form")
-    for warning, phrase in zip(rendered.warnings, phrases, strict=True):
-        assert phrase in warning.message
-        assert phrase in rendered.files["README.md"]
+    (warning,) = rendered.warnings
+    problem_among([warning], "namespace-race", naming=("-target=module.db", " app "))
+    assert warning.message in rendered.files["README.md"]
+
+
+@pytest.mark.cluster
+def test_text_in_decomposed_form_reaches_the_chart_unchanged(cluster, driver, write, repository):
+    values = {"e\u0301": ["e\u0301 \U0001f600 \\ \u212b", "007", 7, 1.5, True], "plain": "y"}
+    write(release("app", repository.add("echo")), components=[component("app", values)])
+
+    assert driver.apply()
+
+    assert cluster.values("app") == values
 
 
 @pytest.mark.cluster
@@ -153,7 +163,8 @@ def test_dropping_a_component_replaces_no_other_release(cluster, driver, write, 
 
     write(*kept)
 
-    assert driver.plan() == {"first": "delete", "local": "update"}
+    changes = {name: action for name, action in driver.plan().items() if "-ownership-" not in name}
+    assert changes == {"first": "delete", "local": "update"}
     assert driver.apply()
     assert cluster.releases() == {"remote": "deployed", "local": "deployed"}
     assert cluster.api.get(cluster.path("configmaps", "local"))["metadata"]["uid"] == uid
@@ -222,19 +233,27 @@ def test_nothing_is_installed_while_a_required_value_is_empty(cluster, driver, w
 
 
 @pytest.mark.cluster
-def test_the_readme_upgrades_the_crds_that_terraform_leaves(cluster, driver, write, repository):
+def test_a_new_chart_version_waits_until_the_readme_has_upgraded_its_crds(
+    cluster, driver, write, repository
+):
     group = f"{cluster.namespace}.example"
-    for version in ("1.0.0", "2.0.0"):
+    for version, is_applied in (("1.0.0", True), ("2.0.0", False)):
         files = {"crds/a.yaml": crd(group, description=version), "templates/a.yaml": ECHO}
         rendered = write(release("app", repository.add("app", files, version), owns_crds=True))
-        assert driver.apply()
+        assert driver.apply() == is_applied
+    assert "Upgrading CRDs" in " ".join(driver.run.output.split())
     assert crd_description(cluster, group) == "1.0.0"
     section = rendered.files["README.md"].split("## Upgrading CRDs")[1].split("\n\n")[2]
+    path = f"{programs.pinned('tofu').parent}:{cluster.environment['PATH']}"
+    variables = cluster.environment | driver.variables | {"PATH": path}
 
-    command = [BASH, "-ec", textwrap.dedent(section)]
-    subprocess.run(command, env=cluster.environment, cwd=cluster.folder, check=True)
+    subprocess.run(
+        [BASH, "-ec", textwrap.dedent(section)], env=variables, cwd=driver.root, check=True
+    )
 
     assert crd_description(cluster, group) == "2.0.0"
+    assert driver.apply()
+    assert json.loads(driver.tofu("output", "-json", "releases"))["app"]["version"] == "2.0.0"
 
 
 @pytest.mark.cluster

@@ -4,7 +4,7 @@ import pty
 
 import pytest
 
-from aicr.stack.model import LiteralChart
+from aicr.bundles.stack.model import LiteralChart
 from support.charts import ECHO, crd, release, widget
 
 pytestmark = pytest.mark.cluster

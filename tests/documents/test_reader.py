@@ -3,11 +3,12 @@ import json
 import pytest
 from hypothesis import given
 
-from aicr.documents import reader
-from aicr.documents.document import Place
-from aicr.documents.tree import same
-from aicr.errors import InvalidInputError, Location
+from aicr.core.documents import reader
+from aicr.core.documents.document import Place
+from aicr.core.documents.tree import same
+from aicr.core.errors import InvalidInputError, Location
 from support import strategies
+from support.commands import problem_among
 
 CLEAN = "# A note.\n---\nname: é\nitems:\n  - |\n    a\n    b\n"
 
@@ -15,7 +16,7 @@ CLEAN = "# A note.\n---\nname: é\nitems:\n  - |\n    a\n    b\n"
 def refusal(data):
     with pytest.raises(InvalidInputError) as caught:
         reader.read(data, "f")
-    return str(caught.value)
+    return caught.value.problems
 
 
 @pytest.mark.parametrize(
@@ -23,8 +24,8 @@ def refusal(data):
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        CLEAN.encode("utf-16-be"),
-        CLEAN.encode("utf-16-le"),
+        f"\ufeff{CLEAN}".encode("utf-16-be"),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
         CLEAN.replace("\n", "\r\n").encode(),
         (CLEAN + "---\n# Nothing more.\n").encode(),
         json.dumps({"name": "é", "items": ["a\nb\n"]}, indent="\t").encode(),
@@ -60,31 +61,43 @@ def test_unquoted_scalars(text, value):
 
 
 @pytest.mark.parametrize(
-    ("data", "message"),
+    ("data", "code", "line", "names"),
     [
-        (b"a: 1\nb: 2\na: 3\n", "f:3: the key 'a' is already set on line 1"),
-        (b'{"a": 1,\n"a": 2}', "f:2: the key 'a' is already set on line 1"),
-        (b"a:\n\tb: 1\n", "f:2: not valid YAML or JSON: the line is indented with a tab"),
-        (b"a: 1\n---\nb: 2\n", "f:2: a second YAML document"),
-        (b"a: 1\nb: \xe9\n", "f:2: byte 0xe9 is not valid UTF-8"),
-        (b"a: 1\nb: \x01\n", "f:2: not valid YAML or JSON"),
-        (b"a: [1\nb: 2", "f:2: not valid YAML or JSON"),
-        (b"a: {{ x }}", "f:1: a map or list cannot be a key"),
-        (b"a: &x [*x]", "f:1: the alias *x names no complete anchor"),
-        (b"a: !!python/object:os.system x", "f:1: the tag !!python/object:os.system cannot"),
-        (b"a:\n  <<: 1", "f:2: '<<' takes a map"),
-        (b"a: 1\nb: !%C0%80 x", "f:2: %c0 in a tag is not UTF-8"),
-        (b'{\n"on": false // for now\n}', "f:2: JSON has no comments"),
-        (b'{"a": "//",\n/* b */ "c": 1,\n}', "f:2: JSON has no comments"),
-        (b'// A note.\n{"a": 1}', "f:1: JSON has no comments"),
-        (b'\t{"a"\n: 1,\n"a": 2}', "f:3: the key 'a' is already set on line 1"),
-        (b"[" * 200, "f:1: values are nested over 128 levels"),
-        (b"[" * 100_000, "f:1: "),
+        (b"a: 1\nb: 2\na: 3\n", "duplicate-key", 3, ("'a'", "line 1")),
+        (b'{"a": 1,\n"a": 2}', "duplicate-key", 2, ("'a'", "line 1")),
+        (b"a:\n\tb: 1\n", "syntax-error", 2, ()),
+        (b"a: 1\n---\nb: 2\n", "second-document", 2, ()),
+        (b"a: 1\nb: \xe9\n", "not-text", 2, "0xe9"),
+        ("a: 1".encode("utf-16-le"), "not-text", 1, "UTF-8"),
+        ('{\n"on": false // for now\n}'.encode("utf-16"), "json-comment", 2, ()),
+        (b"a: 1\nb: \x01\n", "syntax-error", 2, ()),
+        (b"a: [1\nb: 2", "syntax-error", 2, ()),
+        (b"a: {{ x }}", "invalid-key", 1, ()),
+        (b"a: &x [*x]", "unknown-alias", 1, "*x"),
+        (b"a: !!python/object:os.system x", "unsupported-tag", 1, "!!python/object:os.system"),
+        (b"a:\n  <<: 1", "invalid-merge", 2, "<<"),
+        (b"a: 1\nb: !%C0%80 x", "unsupported-tag", 2, "%c0"),
+        (b'{\n"on": false // for now\n}', "json-comment", 2, ()),
+        (b'{"a": "//",\n/* b */ "c": 1,\n}', "json-comment", 2, ()),
+        (b'// A note.\n{"a": 1}', "json-comment", 1, ()),
+        (b'\t{"a"\n: 1,\n"a": 2}', "duplicate-key", 3, ("'a'", "line 1")),
+        (b"[" * 200, "nested-too-deep", 1, "128"),
     ],
-    ids=lambda each: each if isinstance(each, str) else "",
+    ids=lambda each: each if isinstance(each, str) else "-",
 )
-def test_a_fault_is_named_with_its_line(data, message):
-    assert refusal(data).startswith(message)
+def test_a_fault_is_named_with_its_line(data, code, line, names):
+    problem_among(refusal(data), code, at=f"f:{line}", naming=names)
+
+
+def test_nesting_past_the_yaml_librarys_own_limit_is_refused_too():
+    assert [each.at for each in refusal(b"[" * 100_000)] == [Location("f", 1)]
+
+
+def test_a_tab_in_the_indentation_gets_a_hint_of_its_own():
+    (tab,), (other,) = refusal(b"a:\n\tb: 1\n"), refusal(b"a: [1\nb: 2")
+
+    assert "spaces" in tab.hint
+    assert "spaces" not in other.hint
 
 
 @pytest.mark.parametrize(
@@ -105,17 +118,17 @@ def test_slashes_in_yaml_with_braces_are_text():
 def test_aliases_cannot_expand_without_bound():
     levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]" for n in range(1, 12)]
 
-    assert "aliases expand to over" in refusal("\n".join(["a0: &a0 x", *levels]))
+    problem_among(refusal("\n".join(["a0: &a0 x", *levels])), "too-many-values")
 
 
 def test_aliases_cannot_nest_without_bound():
     levels = [f"a{n}: &a{n} [*a{n - 1}]" for n in range(1, 200)]
 
-    assert "nested over" in refusal("\n".join(["a0: &a0 x", *levels]))
+    problem_among(refusal("\n".join(["a0: &a0 x", *levels])), "nested-too-deep")
 
 
 def test_a_file_past_the_size_limit_is_refused_unparsed():
-    assert refusal(bytes(reader.MAX_BYTES + 1)) == "f: the file is over 64 MiB"
+    problem_among(refusal(bytes(reader.MAX_BYTES + 1)), "file-too-large", at="f", naming="64 MiB")
 
 
 def test_a_merge_key_keeps_own_keys_and_the_lines_of_inherited_ones():

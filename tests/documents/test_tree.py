@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aicr.documents import tree
-from aicr.documents.paths import parse_path
-from aicr.errors import InvalidInputError
+from aicr.core.documents import tree
+from aicr.core.documents.tree import parse_path
+from aicr.core.errors import InvalidInputError
+from support.commands import problem_among
 from support.strategies import trees
 
 
@@ -51,5 +52,7 @@ def test_a_formatted_path_parses_back(first, rest):
     "text", ["", ".", "a.", ".a", "a..b", "a[", "a[x]", "[0]", "a[0]b", "a .b", r"\ a"]
 )
 def test_a_malformed_path_is_refused(text):
-    with pytest.raises(InvalidInputError, match="not a valid path"):
+    with pytest.raises(InvalidInputError) as caught:
         parse_path(text)
+
+    problem_among(caught.value.problems, "invalid-path", naming=repr(text))

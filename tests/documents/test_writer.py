@@ -5,9 +5,9 @@ import subprocess
 import yaml
 from hypothesis import example, given
 
-from aicr.documents import reader
-from aicr.documents.tree import same
-from aicr.documents.writer import to_json, to_yaml
+from aicr.core.documents import reader
+from aicr.core.documents.tree import same
+from aicr.core.documents.writer import to_json, to_yaml
 from support import strategies
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import aicr as package
 from support.commands import aicr
 
-OVERLAY = Path(package.__file__).parent / "catalog/builtin/overlays/h100-aks-training.yaml"
+OVERLAY = Path(package.__file__).parent / "recipe/catalog/builtin/overlays/h100-aks-training.yaml"
 CRITERIA = ("--service=aks", "--gpu=h100", "--intent=training")
 PROFILE = "--profile=gpuStack=operator-managed"
 
@@ -33,4 +33,4 @@ def test_a_profile_is_for_an_overlay(tmp_path):
     aicr("recipe", *CRITERIA, PROFILE, "-o", file)
 
     assert digest(file) == digest(OVERLAY, PROFILE) != digest(OVERLAY)
-    aicr("evidence", "digest", "-r", file, PROFILE).refused("a finished recipe has its profile")
+    aicr("evidence", "digest", "-r", file, PROFILE).fails_with("finished-recipe", at="--profile")

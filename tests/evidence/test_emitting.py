@@ -10,6 +10,8 @@ from support.evidence import IMAGE, verified
 from support.registry import Registry
 from support.signing import key_pair
 
+pytestmark = pytest.mark.slow
+
 PUSH = "--push=127.0.0.1:1/evidence"
 
 
@@ -129,7 +131,7 @@ def test_a_check_that_could_not_tell_is_a_failure_on_record(site):
 
     assert site.emit().code == 8
 
-    code, verdict = verified(site.out)
+    code, verdict, _ = verified(site.out)
     assert (code, verdict["exit"], verdict["failedChecks"]) == (2, 1, ["operator-health"])
     assert verdict["predicate"]["phases"]["deployment"]["failed"] == 1
 
@@ -185,7 +187,7 @@ def test_a_chart_that_cannot_be_rendered_marks_it_incomplete(site, file, text, g
     assert (result.code, bom["compositions"][0]["aggregate"]) == (0, "incomplete")
     assert "chart:https://charts.example.com/gpu-operator@1.0.0" in json.dumps(bom)
     assert "planted" not in json.dumps(bom)
-    assert "marked incomplete" in result.err
+    result.warns_of("incomplete-bom")
     assert gap in verified(site.out).valid(signed=False)["caveats"][-1]
 
 
@@ -205,35 +207,35 @@ def test_a_given_bill_of_materials_is_taken_and_counted(site):
 
 
 @pytest.mark.parametrize(
-    ("flags", "phrase"),
+    ("flags", "code", "at"),
     [
-        (["--no-cluster"], "nothing to attest"),
-        (["--no-sign"], "--no-sign: has no effect without --push"),
-        (["--image-refs=refs"], "has no effect without --push"),
-        ([PUSH, "--no-sign", "--signing-key=k"], "has no effect with --no-sign"),
-        ([PUSH, "--no-sign", "--image-refs=/"], "it is a folder"),
-        (["--push=127.0.0.1:1/Evidence", "--no-sign"], "cannot be a repository"),
-        ([f"{PUSH}@sha256:{'0' * 64}", "--no-sign"], "cannot push to a digest"),
-        ([PUSH], "give --yes to agree in advance"),
-        (["--signing-key=snapshot.json"], "is not a private key"),
-        (["--bom=snapshot.json"], "give CycloneDX as JSON"),
-        (["--output=evidence/pointer.yaml"], "would replace evidence/pointer.yaml"),
-        (["--junit=evidence/summary-bundle/r.xml"], "would replace"),
-        (["--output=evidence"], "would replace evidence"),
-        (["--phase=performance"], "no check to attest"),
+        (["--no-cluster"], "conflicting-options", "--emit-attestation"),
+        (["--no-sign"], "unused-option", "--no-sign"),
+        (["--image-refs=refs"], "unused-option", "--image-refs"),
+        ([PUSH, "--no-sign", "--signing-key=k"], "unused-option", "--signing-key"),
+        ([PUSH, "--no-sign", "--image-refs=/"], "not-a-file", "/"),
+        (["--push=127.0.0.1:1/Evidence", "--no-sign"], "invalid-reference", None),
+        ([f"{PUSH}@sha256:{'0' * 64}", "--no-sign"], "push-to-digest", None),
+        ([PUSH], "needs-consent", None),
+        (["--signing-key=snapshot.json"], "invalid-key", "snapshot.json"),
+        (["--bom=snapshot.json"], "invalid-json", "snapshot.json"),
+        (["--output=evidence/pointer.yaml"], "overlapping-paths", "--output"),
+        (["--junit=evidence/summary-bundle/r.xml"], "overlapping-paths", "--junit"),
+        (["--output=evidence"], "overlapping-paths", "--output"),
+        (["--phase=performance"], "nothing-to-report", "--emit-attestation"),
     ],
 )
-def test_a_mistake_is_refused_before_the_cluster_is_asked(site, monkeypatch, flags, phrase):
+def test_a_mistake_is_refused_before_the_cluster_is_asked(site, monkeypatch, flags, code, at):
     monkeypatch.chdir(site.folder)
 
-    site.emit(*flags).refused(phrase)
+    site.emit(*flags).fails_with(code, at=at)
 
     assert (site.seen, site.out.exists()) == ([], False)
 
 
 @pytest.mark.parametrize("flag", ["--full", "--bom=b", PUSH, "--signing-key=k", "--offline"])
 def test_a_flag_of_evidence_is_not_ignored_without_it(site, flag):
-    site.validate(flag).refused("has no effect without --emit-attestation")
+    site.validate(flag).fails_with("unused-option", naming="--emit-attestation")
 
 
 def test_it_replaces_earlier_evidence_with_its_signature_and_nothing_else(site):
@@ -247,7 +249,7 @@ def test_it_replaces_earlier_evidence_with_its_signature_and_nothing_else(site):
     for name in ("summary-bundle/notes.md", "pointer.yaml"):
         (site.out / name).write_text("mine")
         before, site.seen[:] = files_of(site.out), []
-        site.emit().refused(f"{name}: aicr did not write this file")
+        site.emit().fails_with("foreign-file", at=name)
         assert (files_of(site.out), site.seen) == (before, [])
 
 
@@ -278,7 +280,7 @@ def test_a_refused_push_loses_nothing_and_can_be_made_up_for(site, monkeypatch):
         verified(pointer, *locked.flags, *key_pair().verifying_flags).valid(signed=True)
         monkeypatch.delenv("DOCKER_CONFIG")
         verified(pointer, *locked.flags).invalid("registry-forbidden")
-    code, verdict = verified(pointer, *locked.flags)
+    code, verdict, _ = verified(pointer, *locked.flags)
     assert (code, verdict["exit"], verdict["failureCause"]["class"]) == (5, 3, "transient")
 
 

@@ -17,12 +17,12 @@ def gates(bundle):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        (("--service=aks",), set()),
-        (("--service=aks", "--readiness-hooks"), {"gpu-operator", "network-operator"}),
+        (("--service=aks", "--readiness-hooks=false"), set()),
+        (("--service=aks",), {"gpu-operator", "network-operator"}),
         (("--service=kind", "--readiness-hooks"), {"gpu-operator"}),
     ],
 )
-def test_a_gate_needs_the_flag_and_something_to_wait_for(tmp_path, flags, expected):
+def test_gates_are_on_by_default_where_there_is_something_to_wait_for(tmp_path, flags, expected):
     assert gates(bundled(tmp_path / "bundle", *flags)) == expected
 
 
@@ -51,33 +51,37 @@ def test_deadlines_nest_and_the_readme_says_that_gates_block(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("resource", "message"),
+    ("resource", "code", "line"),
     [
-        ({"(a + b)": 1}, "is not plain JMESPath"),
-        ({"metadata": {"name": "($name)"}}, "metadata.name must be given as plain text"),
-        ({"metadata": {"namespace": None}}, "metadata.namespace must be given as plain text"),
-        ({"metadata": []}, "must be maps"),
+        ({"(a + b)": 1}, "unsupported-expression", 18),
+        ({"metadata": {"name": "($name)"}}, "invalid-check", 19),
+        ({"metadata": {"namespace": None}}, "invalid-check", 19),
+        ({"metadata": []}, "invalid-check", 15),
     ],
 )
-def test_a_check_that_cannot_be_evaluated_is_refused_when_bundling(data, resource, message):
+def test_a_check_that_cannot_be_evaluated_is_refused_when_bundling(data, resource, code, line):
     operation = {"assert": {"resource": {"apiVersion": "v1", "kind": "Pod", **resource}}}
     data.write("components/app/readiness.yaml", gated.check(operation))
 
-    data.try_bundle("--readiness-hooks").refused(message, "readiness.yaml:")
+    data.try_bundle("--readiness-hooks").fails_with(code, at=f"readiness.yaml:{line}")
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"),
+    ("flags", "code", "at"),
     [
-        (("--readiness-hooks=some",), "or with =all"),
-        (("--gate-timeout=5m",), "no effect without --readiness-hooks"),
-        (("--readiness-hooks", "--gate-timeout=10s"), "longer than --gate-window"),
-        (("--gate-image=a b",), "not an image reference"),
-        (("--dra-reroll=false", "--dra-reroll-timeout=1h"), "no effect without the DRA re-roll"),
+        (("--readiness-hooks=some",), "invalid-boolean", "--readiness-hooks"),
+        (("--readiness-hooks=false", "--gate-timeout=5m"), "unused-option", "--gate-timeout"),
+        (("--readiness-hooks", "--gate-timeout=10s"), "timeout-within-window", "--gate-timeout"),
+        (("--gate-image=a b",), "invalid-image", "--gate-image"),
+        (
+            ("--dra-reroll=false", "--dra-reroll-timeout=1h"),
+            "unused-option",
+            "--dra-reroll-timeout",
+        ),
     ],
 )
-def test_a_flag_that_cannot_take_effect_is_refused(data, flags, message):
-    data.try_bundle(*flags).refused(message)
+def test_a_flag_that_cannot_take_effect_is_refused(data, flags, code, at):
+    data.try_bundle(*flags).fails_with(code, at=at)
 
 
 def test_asking_for_gates_where_there_is_no_check_is_said(data):
@@ -89,6 +93,5 @@ def test_stated_tolerations_keep_a_job_off_dead_nodes(tmp_path):
 
     job = load(bundle.folder("gpu-operator-dra-reroll") / "job.json")["spec"]
     assert job["template"]["spec"]["tolerations"] == [
-        {"operator": "Exists", "effect": "NoSchedule"},
         {"key": "infra", "operator": "Exists", "effect": "NoExecute"},
     ]

@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from aicr.documents import reader
-from aicr.documents.writer import to_json
+from aicr.core.documents import reader
+from aicr.core.documents.writer import to_json
+from aicr.core.kube.scheduling import Taint
 from aicr.incluster import gate
 from aicr.incluster.job import JobError
-from aicr.kube.scheduling import Taint
 from aicr.sandbox.session import NodeSpec, Sandbox
 from support import gated
 from support.accounts import api_with
@@ -74,6 +74,7 @@ def test_a_failed_gate_stops_its_dependent_runs_again_and_leaves_nothing(data, c
 
 @pytest.mark.usefixtures("each_helm")
 def test_a_gate_runs_again_on_each_change_and_never_on_a_no_op(data, cluster):
+    data.acme({"name": "db", "overrides": {"enabled": False}})
     gated.set_signal(cluster, "green")
     seen = set()
 
@@ -183,4 +184,7 @@ def test_a_gate_runs_on_tainted_nodes_under_the_restricted_standard(data, helm4,
             f"/api/v1/namespaces/{cluster.namespace}", {"metadata": {"labels": labels}}
         )
 
-        assert "passed: 1 assertions" in cluster.run(data.bundle(*GATED).root / "deploy.sh")
+        tolerations = (f"--system-node-toleration={taint}" for taint in nodes[0].taints)
+        bundle = data.bundle(*GATED, *tolerations)
+
+        assert "passed: 1 assertions" in cluster.run(bundle.root / "deploy.sh")

@@ -20,11 +20,12 @@ EARLIER = "dra-driver-nvidia-gpu-kubelet-plugin"
 
 
 @pytest.fixture
-def cluster(own_sandbox, gpus, helm, tmp_path):
-    with contextlib.closing(Cluster(own_sandbox, helm, tmp_path)) as opened:
+def cluster(own_sandbox, gpus, helm4, tmp_path):
+    with contextlib.closing(Cluster(own_sandbox, helm4, tmp_path)) as opened:
         yield opened
 
 
+@pytest.mark.usefixtures("each_helm")
 def test_the_plugin_restarts_only_after_the_slow_node_is_done(cluster, gpus, data, repository):
     gpu_stack.publish(data, repository, dra_namespace=cluster.namespace)
     bundle = data.bundle(*QUICK, "--dynamic", f"{OPERATOR}:driver.version")

@@ -11,11 +11,10 @@ from aicr.incluster import reroll
 from aicr.incluster.api import ApiError
 from aicr.incluster.job import JobError
 from aicr.incluster.workloads import DAEMON_SETS, DEPLOYMENTS
-from aicr.sandbox.session import Sandbox
 from support import charts, gpu_stack
 from support.accounts import RBAC, api_with
 from support.commands import Data
-from support.gpu_stack import EVICTION_LABEL, NEW, OLD, OPERATOR, PLUGIN, REROLL, GpuCluster
+from support.gpu_stack import EVICTION_LABEL, NEW, OLD, OPERATOR, PLUGIN, REROLL
 from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
@@ -228,16 +227,12 @@ def test_without_auto_upgrade_it_waits_for_the_user_to_delete_the_pods(gpus, run
     assert replaced(before, gpus.plugins()) == gpus.nodes
 
 
-def test_a_cluster_without_gpu_nodes_has_nothing_to_wait_for(tmp_path):
-    with (
-        Sandbox(gpu_nodes=0) as sandbox,
-        contextlib.closing(Runs(sandbox, tmp_path, ThreadPoolExecutor(1))) as runs,
-    ):
-        gpus = GpuCluster(sandbox)
-        gpus.install_plugin()
-        gpus.install_operator()
+def test_a_cluster_without_gpu_nodes_has_nothing_to_wait_for(gpus, runs):
+    gpus.scale_to_zero()
+    gpus.install_plugin()
+    gpus.install_operator()
 
-        assert "passed: no GPU node has a driver to wait for" in runs.passes()
+    assert "passed: no GPU node has a driver to wait for" in runs.passes()
 
 
 def test_a_rollout_that_never_ends_fails_this_attempt_and_the_next(gpus, runs, before):

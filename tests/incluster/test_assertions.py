@@ -5,12 +5,12 @@ import uuid
 
 import pytest
 
-from aicr.catalog.checks import parse_check
 from aicr.incluster import gate
 from aicr.incluster.api import PodApi
 from aicr.incluster.assertions import evaluate
 from aicr.incluster.job import JobError
-from aicr.workflows.catalogs import open_catalog
+from aicr.recipe.catalog.checks import parse_check
+from aicr.recipe.catalog.opening import open_catalog
 from support.accounts import api_with, authority
 from support.commands import UPSTREAM, needs_upstream
 from support.waiting import eventually

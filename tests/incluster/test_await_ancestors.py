@@ -6,12 +6,12 @@ import uuid
 
 import pytest
 
+from aicr.bundles.stack.jobs import rule
 from aicr.incluster import await_ancestors
 from aicr.incluster.api import ApiError
-from aicr.incluster.await_ancestors import AWAITS, EVIDENCE, STAMP
+from aicr.incluster.await_ancestors import AWAITED_LINEAGES, AWAITS, EVIDENCE, LINEAGE, STAMP
 from aicr.incluster.job import JobError
 from aicr.sandbox.api import ApiError as AdminError
-from aicr.stack.jobs import rule
 from support import argo_cd
 from support.accounts import api_with
 from support.argo_cd import APPLICATIONS, NAMESPACE
@@ -38,7 +38,7 @@ def compared(status, sources):
 
 
 class Family:
-    """`own` is syncing, and waits for `far` and `near`, which are current."""
+    """`own` is syncing, and waits for `near`, which comes after `far`. Both are current."""
 
     def __init__(self, sandbox, api):
         self.admin, self.api, self.prefix = sandbox.api, api, f"f{uuid.uuid4().hex[:8]}-"
@@ -48,7 +48,10 @@ class Family:
             body = kind | {"metadata": metadata, "spec": {"sources": NEW}}
             self.admin.create(APPLICATIONS, body | operation("Succeeded"))
         self.change("own", operation("Running"))
-        self.annotate("own", AWAITS, f"{self.prefix}far=s1 {self.prefix}near=s1")
+        for name, needed in (("far", ""), ("near", "far"), ("own", "near")):
+            self.annotate(name, LINEAGE, "l1")
+            self.annotate(name, AWAITS, needed and f"{self.prefix}{needed}=s1")
+            self.annotate(name, AWAITED_LINEAGES, needed and f"{self.prefix}{needed}=l1")
 
     def path(self, name):
         return f"{APPLICATIONS}/{self.prefix}{name}"
@@ -103,6 +106,29 @@ def test_a_far_ancestor_counts_though_the_near_one_is_current(family, patches, r
     family.change("far", *patches)
 
     assert family.obstacle() == reason
+
+
+def test_an_unchanged_application_between_hides_no_change_above_it(family):
+    """The new bundle changes `far`, and its Applications are written in the worst order."""
+    family.annotate("own", AWAITED_LINEAGES, f"{family.prefix}near=l2")
+    assert family.obstacle().startswith("near: ")
+
+    annotations = {LINEAGE: "l2", AWAITS: f"{family.prefix}far=s2"}
+    family.change("near", {"metadata": {"annotations": annotations}})
+    assert family.obstacle() == "far: has the stamp s1, not s2"
+
+    family.change("far", {"metadata": {"labels": {STAMP: "s2"}}})
+    assert family.obstacle() == ""
+
+
+def test_applications_that_list_all_their_ancestors_and_no_lineage(family):
+    for name in ("far", "near", "own"):
+        family.change(name, {"metadata": {"annotations": {LINEAGE: None, AWAITED_LINEAGES: None}}})
+    family.annotate("own", AWAITS, f"{family.prefix}far=s1 {family.prefix}near=s1")
+    assert family.obstacle() == ""
+
+    family.change("far", operation("Running"))
+    assert family.obstacle() == "far: is syncing"
 
 
 def test_a_missing_ancestor_is_waited_for(family):

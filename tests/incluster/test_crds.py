@@ -4,12 +4,12 @@ import uuid
 
 import pytest
 
-from aicr.catalog.remote_crds import RemoteCrd
+from aicr.bundles.stack.jobs import crd_job
+from aicr.bundles.stack.settings import Settings
 from aicr.incluster import crds
 from aicr.incluster.api import ApiError
 from aicr.incluster.job import JobError
-from aicr.stack.jobs import crd_job
-from aicr.stack.settings import Settings
+from aicr.recipe.catalog.component_files import RemoteCrd
 from support import charts
 from support.accounts import api_with
 from support.files import served

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aicr.kube import names
+from aicr.core.kube import names
 
 texts = st.text() | st.text("ab1.-+_", min_size=40, max_size=90)
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aicr.checks.image_names import parse_image
-from aicr.errors import InvalidInputError
-from aicr.mirror.addresses import Mirror
-from aicr.stack.model import RemoteChart
+from aicr.bundles.mirror.addresses import Mirror
+from aicr.core.charts import RemoteChart
+from aicr.core.errors import InvalidInputError
+from aicr.core.images import parse_image
 
 MIRROR = Mirror("hub.example.com/gpu")
 
@@ -63,20 +63,21 @@ def test_an_image_of_the_mirrors_own_has_no_other_source():
 
 
 @pytest.mark.parametrize(
-    ("text", "phrase"),
+    ("text", "code"),
     [
-        ("https://hub.example.com", "no scheme"),
-        ("me:secret@hub.example.com", "must not hold a login"),
-        ("hub/gpu", "not a registry's host"),
-        ("hub.example.com/GPU", "not a path"),
-        ("hub.example.com/gpu:1", "not a path"),
-        ("hub.example.com/$(id)", "not a path"),
+        ("https://hub.example.com", "unexpected-scheme"),
+        ("me:secret@hub.example.com", "credentials-in-url"),
+        ("hub/gpu", "invalid-host"),
+        ("hub.example.com/GPU", "invalid-path"),
+        ("hub.example.com/gpu:1", "invalid-path"),
+        ("hub.example.com/$(id)", "invalid-path"),
     ],
 )
-def test_a_bad_mirror_is_refused(text, phrase):
-    with pytest.raises(InvalidInputError, match=phrase) as caught:
+def test_a_bad_mirror_is_refused(text, code):
+    with pytest.raises(InvalidInputError) as caught:
         Mirror.parse(text)
 
+    assert [each.code for each in caught.value.problems] == [code]
     assert "secret" not in str(caught.value)
 
 

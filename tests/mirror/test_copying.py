@@ -71,6 +71,7 @@ def entry(name, repository, version):
     return {"name": name, "helm": helm | {"defaultNamespace": name}}
 
 
+@pytest.mark.slow
 def test_a_mirror_that_was_filled_from_the_list_serves_the_bundle_alone(data, helm, tmp_path):
     with Registry() as mirror:
         flags = (*data.flags, "--service=acme", "--plain-http")

@@ -4,8 +4,8 @@ from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 from packageurl import PackageURL
 
-from aicr.mirror.cyclonedx import bill_of_materials
-from aicr.mirror.model import Artifacts, Chart, File, Image
+from aicr.bundles.mirror.formats import bill_of_materials
+from aicr.bundles.mirror.model import Artifacts, Chart, File, Image
 
 HEX = "ab" * 32
 ARTIFACTS = Artifacts(

@@ -1,6 +1,6 @@
 import pytest
 
-from aicr.checks.images import mentions_in
+from aicr.bundles.rendering.images import mentions_in
 
 DIGEST = f"sha256:{'ab' * 32}"
 

@@ -5,12 +5,15 @@ import yaml
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
-from aicr.stack.settings import DEFAULT_GATE_IMAGE
-from aicr.tools.charts import ChartStore
-from aicr.workflows import mirroring, recipes
-from aicr.workflows.catalogs import open_catalog
-from aicr.workflows.options import Options
+from aicr.bundles.mirror import run
+from aicr.bundles.stack.settings import DEFAULT_GATE_IMAGE
+from aicr.clients.charts.store import ChartStore
+from aicr.clients.kube.connection import Connection
+from aicr.recipe import request
+from aicr.recipe.catalog.opening import open_catalog
 from support.checking import manifest, node, snapshot_of, workload
+
+pytestmark = pytest.mark.slow
 
 HEX = "ab" * 32
 SUFFIXES = [
@@ -82,8 +85,8 @@ def test_every_release_that_cannot_be_rendered_is_named_and_nothing_is_listed(ch
 
     result = listing("--allow-incomplete")
 
-    result.refused("app cannot be rendered", "no luck", "gone: chart gone 1.0.0", code=3)
-    assert result.out == ""
+    result.fails_with("not-rendered", naming=("app", "no luck"), exit_code=3)
+    assert "gone 1.0.0" in result.errors[0].message
 
 
 def test_a_node_local_image_is_marked_and_never_copied(checking, listed, listing):
@@ -124,7 +127,7 @@ def test_the_recipe_and_the_snapshot_say_what_the_nodes_are(checking, listed):
 def test_a_tag_that_cannot_be_completed_fails_the_list(checking, listing, listed):
     with_driver(checking, built=True)
 
-    listing().refused("a.example/gpu/driver:580", "--node-kernel", "would not be complete")
+    listing().fails_with("incomplete-list", naming=("a.example/gpu/driver:580", "--node-kernel"))
     found = listed("--allow-incomplete", "--registry-mirror=hub.example.com")
     assert found["images"][0]["lacks"] == "kernel"
     assert "driver" not in str(found["copies"])
@@ -143,7 +146,7 @@ def test_an_image_with_no_tag_takes_its_operators_only_if_the_catalog_says(
 ):
     operator = running("a.example/op:v2", env=[{"name": "INIT_IMAGE", "value": "a.example/init"}])
     checking.component("app", operator)
-    listing().refused("a.example/init has no tag")
+    listing().fails_with("incomplete-list", naming="a.example/init")
 
     checking.component("app", operator, entry={"imagesShareItsTag": True})
     assert references(listed()) == ["a.example/init:v2", "a.example/op:v2"]
@@ -225,20 +228,20 @@ def test_a_recipe_and_its_bundle_have_the_same_artifacts(checking):
     with_remote_crds(checking)
     root, store = checking.bundle(), ChartStore(checking.charts, pulls=False)
     catalog = open_catalog(str(checking.data.root), external_only=True)
-    resolved = recipes.read_recipe(
-        catalog, str(root / "recipe.yaml"), Options({}, None, {}).connection
-    )
+    resolved = request.read_recipe(catalog, str(root / "recipe.yaml"), Connection())
 
-    found = mirroring.artifacts_of_recipe(catalog, resolved, store)
+    found = run.artifacts_of_recipe(catalog, resolved, store)
 
     assert (len(found.charts), len(found.images), len(found.files)) == (1, 2, 1)
-    assert found == mirroring.artifacts_of_bundle(root, catalog, store)
+    assert found == run.artifacts_of_bundle(root, catalog, store)
 
 
 def test_flags_that_would_have_no_effect_are_refused(checking, listing):
     checking.component("app", running("busybox"))
 
-    listing("--bundle", checking.bundle(), "--set=app:a=1", "--serial").refused("--set", "--serial")
-    listing("-f=zarf", "--registry-mirror=hub.example.com").refused("names of its own copies")
-    listing("--node-os=ubuntu 24").refused("--node-os", "cannot be part of a tag")
-    listing("-f=table").refused("cyclonedx")
+    listing("--bundle", checking.bundle(), "--set=app:a=1", "--serial").fails_with(
+        "finished-bundle", naming=("--set", "--serial")
+    )
+    listing("-f=zarf", "--registry-mirror=hub.example.com").fails_with("unused-option")
+    listing("--node-os=ubuntu 24").fails_with("invalid-value", at="--node-os")
+    listing("-f=table").fails_with("unknown-choice", naming="cyclonedx")

@@ -4,10 +4,12 @@ import json
 
 import pytest
 
-from aicr.deployers import DEPLOYERS
+from aicr.bundles.deployers import DEPLOYERS
 from support.charts import chart_yaml
 from support.checking import manifest, workload
 from support.commands import aicr, files_of, load
+
+pytestmark = pytest.mark.slow
 
 MIRROR = "hub.example.com/gpu"
 RULE = "outside-mirror"
@@ -161,15 +163,17 @@ def test_each_deployers_bundle_pulls_what_the_list_would_copy(checking, listed, 
 def test_an_image_that_no_value_reaches_is_a_warning_and_then_an_error(checking):
     checking.component("app", running("a.example/fixed:1"))
 
-    assert "Deployment/app/app still names a.example/fixed:1" in notes_after_bundling(checking)
+    bundling(checking).warns_of(
+        "not-redirected", naming=("Deployment/app/app", "a.example/fixed:1")
+    )
     (finding,) = checking.findings(RULE)
     assert (finding["severity"], finding["object"]) == ("error", "Deployment/app/app")
     assert "a.example/fixed:1" in finding["message"]
 
 
-def notes_after_bundling(checking):
+def bundling(checking):
     mirror(checking)
-    return notes(checking).err
+    return notes(checking)
 
 
 def test_the_same_image_is_no_fault_with_no_mirror_or_if_it_is_node_local(checking):
@@ -202,7 +206,7 @@ def test_a_download_is_named(checking):
     checking.data.write("crds.yaml", {"kind": "RemoteCRDs", "crds": [pin]})
     checking.component("app", preManifestFiles=["crds.yaml"])
 
-    assert "app-pre downloads CRDs from a.example" in notes_after_bundling(checking)
+    bundling(checking).warns_of("download-not-mirrored", naming=("app-pre", "a.example"))
     (finding,) = checking.findings(RULE)
     assert "https://a.example/crd.yaml" in finding["message"]
 
@@ -210,7 +214,10 @@ def test_a_download_is_named(checking):
 def test_a_release_that_cannot_be_rendered_is_named(checking):
     checking.component("app", '{{ fail "no luck" }}')
 
-    assert "app cannot be rendered, so its images were not" in notes_after_bundling(checking)
+    with pytest.raises(AssertionError, match=r"error: .*app cannot be rendered"):
+        mirror(checking)
+    mirror(checking, "--dynamic=app:a")
+    assert "app cannot be rendered" in (checking.root / "README.md").read_text()
 
 
 def test_a_vendored_chart_stays_in_the_bundle_and_its_images_move(checking):

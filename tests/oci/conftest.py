@@ -2,12 +2,12 @@ import contextlib
 import http.client
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from aicr.oci import registry as repositories
-from aicr.oci.references import Reference
+from aicr.clients.oci.references import Reference
 from support.registry import Registry
 
 
@@ -92,8 +92,8 @@ def pauses(monkeypatch):
     """The seconds that the client would have slept."""
 
     class Clock(list):
-        sleep = list.append
+        sleep, monotonic = list.append, time.monotonic
 
     clock = Clock()
-    monkeypatch.setattr(repositories, "time", clock)
+    monkeypatch.setattr("aicr.clients.http.time", clock)
     return clock

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aicr.errors import InvalidInputError
-from aicr.oci import archives, artifacts
-from aicr.oci.manifests import describe
+from aicr.clients.oci import archives, artifacts
+from aicr.clients.oci.artifacts import describe
+from aicr.core.errors import InvalidInputError
 from support.commands import files_of
+from support.errors import raises
 
 FILES = {"deploy.sh": b"x", "long/" + "é" * 120: bytes(70_000), "empty": b""}
 
@@ -52,27 +53,27 @@ def test_what_is_packed_unpacks(sizes):
 
 
 @pytest.mark.parametrize(
-    ("packed", "words"),
+    ("packed", "code"),
     [
-        *((archive(n), "not a path inside") for n in ("/a", "../a", "a/../../b", "..\\a", "a\nb")),
-        (archive("../a/"), "not a path inside"),
-        (archive("a/" * 300 + "b"), "not a path inside"),
+        *((archive(n), "invalid-path") for n in ("/a", "../a", "a/../../b", "..\\a", "a\nb")),
+        (archive("../a/"), "invalid-path"),
+        (archive("a/" * 300 + "b"), "invalid-path"),
         *(
-            (archive("a", type=kind, linkname="b"), "link or a special file")
+            (archive("a", type=kind, linkname="b"), "not-a-file")
             for kind in (tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.CHRTYPE, tarfile.FIFOTYPE)
         ),
-        (archive("a", type=tarfile.GNUTYPE_SPARSE), "link or a special file"),
-        (archive("a", "./a"), "'a' twice"),
-        (archive("a/b", "a"), "as a file and as a folder"),
-        (b"not gzip", "not a whole"),
-        (archive("a")[:-4], "not a whole"),
-        (gzip.compress(gzip.decompress(archive("a", "b"))[:512]), "not a whole"),
-        (gzip.compress(gzip.decompress(archive("a", "b"))[:512] + b"x" * 2048), "not a whole"),
+        (archive("a", type=tarfile.GNUTYPE_SPARSE), "not-a-file"),
+        (archive("a", "./a"), "duplicate-name"),
+        (archive("a/b", "a"), "file-and-folder"),
+        (b"not gzip", "invalid-archive"),
+        (archive("a")[:-4], "invalid-archive"),
+        (gzip.compress(gzip.decompress(archive("a", "b"))[:512]), "invalid-archive"),
+        (gzip.compress(gzip.decompress(archive("a", "b"))[:512] + b"x" * 2048), "invalid-archive"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_an_archive_with_anything_but_plain_files_inside_it_is_refused(packed, words):
-    with pytest.raises(InvalidInputError, match=words):
+def test_an_archive_with_anything_but_plain_files_inside_it_is_refused(packed, code):
+    with raises(InvalidInputError, code):
         archives.unpack(packed)
 
 
@@ -82,10 +83,10 @@ def test_unpacking_is_bounded_and_so_is_packing(monkeypatch):
 
     assert len(archives.unpack(archive(*"abc"))) == 3
     for packed in (archive(*"abcd"), archive("a", pax_headers={"comment": "x" * 2**21})):
-        with pytest.raises(InvalidInputError, match="more than 1 MiB or 3 entries"):
+        with raises(InvalidInputError, "too-large", naming=["1 MiB", "3 entries"]):
             archives.unpack(packed)
     for files in (dict.fromkeys("abcd", b""), {"a": bytes(2**20)}):
-        with pytest.raises(InvalidInputError, match="at most 1 MiB or 3 entries"):
+        with raises(InvalidInputError, "too-large", naming=["1 MiB", "3 entries"]):
             archives.pack(files)
 
 

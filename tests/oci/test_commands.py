@@ -6,13 +6,15 @@ from urllib.parse import unquote
 
 import pytest
 
-from aicr.oci import artifacts, references
-from aicr.oci.references import Transport
-from aicr.workflows.locations import opened
+from aicr.bundles.locations import opened
+from aicr.clients.oci import artifacts, references
+from aicr.clients.oci.references import Transport
 from support.checking import workload
 from support.commands import aicr, files_of
 from support.deploying import site_for
 from support.registry import push_files
+
+pytestmark = pytest.mark.slow
 
 HTTP = Transport(plain_http=True)
 
@@ -30,7 +32,7 @@ def pushed(root, name):
 
 
 def common(checking):
-    return ("--charts", checking.charts, "--offline", "--plain-http", *checking.data.flags)
+    return ("--charts", checking.charts, "--offline", *checking.data.flags)
 
 
 def test_an_opened_bundle_has_runnable_scripts_and_is_gone_afterwards(data, registry, temporary):
@@ -75,7 +77,7 @@ def test_plan_compares_two_tags_as_it_does_their_folders(checking, registry):
         folders.append(checking.bundle(into=name.tag))
         pushed(folders[-1], name)
 
-    result = aicr("plan", *names, *common(checking))
+    result = aicr("plan", *names, "--plain-http", *common(checking))
 
     assert (result.code, result.out) == (0, aicr("plan", *folders, *common(checking)).out)
     assert "size" in result.out
@@ -87,9 +89,9 @@ def test_upgrade_check_compares_two_tags_as_it_does_their_folders(checking, regi
         checking.component("app", values={"fullnameOverride": name.tag})
         folders.append(checking.bundle(into=name.tag))
         pushed(folders[-1], name)
-    flags = ("--plain-http", "--format=json", *checking.data.flags)
+    flags = ("--format=json", *checking.data.flags)
 
-    pulled = aicr("upgrade-check", "--from", names[0], "--to", names[1], *flags)
+    pulled = aicr("upgrade-check", "--from", names[0], "--to", names[1], "--plain-http", *flags)
     local = aicr("upgrade-check", "--from", folders[0], "--to", folders[1], *flags)
 
     assert (pulled.code, local.code) == (2, 2)
@@ -108,7 +110,8 @@ def test_a_changed_script_is_refused_by_its_reference(data, registry, temporary,
 
     result = aicr(command, pinned, "--plain-http")
 
-    result.refused(f"error: {pinned}/{command}.sh: has changed")
+    code = "file-changed" if command == "deploy" else "edited-script"
+    result.fails_with(code, at=f"{pinned}/{command}.sh")
     assert " is sha256:" not in result.err
     assert list(temporary.iterdir()) == []
 
@@ -134,7 +137,7 @@ def test_a_stack_is_installed_watched_and_removed_from_a_registry(
         assert (watched.code, removed.code) == (0, 0), watched.err + removed.err
         assert site.listed("deployments", "/apis/apps/v1") == []
     assert validated.code == 0, validated.err
-    assert "AICR_VALIDATOR_IMAGE_TAG: has no effect" in validated.err
+    validated.warns_of("unused-option", at="AICR_VALIDATOR_IMAGE_TAG")
     for result in (deployed, watched, validated, removed):
         assert f"{name} is {digest}" in result.err
         assert "/temporary/" not in result.out + result.err
@@ -148,7 +151,7 @@ def test_an_upgrade_is_rehearsed_between_two_tags(checking, registry, tmp_path):
         pushed(checking.bundle(), name)
     flags = ("--from", old, "--format=json", "--report", tmp_path / "page.html")
 
-    result = aicr("rehearse", new, *common(checking), *flags)
+    result = aicr("rehearse", new, "--plain-http", *common(checking), *flags)
 
     assert result.data()["bundle"] == str(new)
     assert f"Installing {old} ..." in result.err

@@ -5,13 +5,15 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from aicr.errors import UnauthorizedError
-from aicr.oci import client
-from aicr.oci.credentials import credential_for
-from aicr.oci.references import Transport
-from aicr.tools.registry_session import Credential
+from aicr.clients.oci import client
+from aicr.clients.oci.credentials import Credential, credential_for
+from aicr.clients.oci.references import Transport
+from aicr.core.errors import UnauthorizedError
 from support.commands import aicr
+from support.errors import raises
 from support.registry import PASSWORD, USERNAME, docker_config, push_files
+
+pytestmark = pytest.mark.slow
 
 HTTP = Transport(plain_http=True)
 ENCODED = base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()
@@ -69,18 +71,20 @@ def test_a_hosts_helper_comes_before_the_store_and_that_before_the_file(configur
 
 
 @pytest.mark.parametrize(
-    ("config", "words", "code"),
+    ("config", "problem", "name", "code"),
     [
-        ({"credsStore": "absent"}, "cannot run docker-credential-absent", 4),
-        ({"credsStore": "failing"}, "ended with status 3", 4),
-        ({"credsStore": "odd"}, "gave no credential", 4),
-        ({"credsStore": "../x"}, "cannot be the name", 2),
-        ({"auths": [PASSWORD]}, "not a Docker config", 2),
-        ({"auths": {"HOST": {"auth": PASSWORD}}}, "not USER:PASSWORD", 2),
-        (f"{{\n{PASSWORD}", "config.json:2: is not JSON", 2),
+        ({"credsStore": "absent"}, "helper-failed", "docker-credential-absent", 4),
+        ({"credsStore": "failing"}, "helper-failed", "status 3", 4),
+        ({"credsStore": "odd"}, "helper-failed", "docker-credential-odd", 4),
+        ({"credsStore": "../x"}, "invalid-name", "../x", 2),
+        ({"auths": [PASSWORD]}, "wrong-type", "auths", 2),
+        ({"auths": {"HOST": {"auth": PASSWORD}}}, "invalid-value", "USER:PASSWORD", 2),
+        (f"{{\n{PASSWORD}", "invalid-json", "config.json:2", 2),
     ],
 )
-def test_a_broken_set_up_is_named_and_shows_no_secret(front, docker, helper, config, words, code):
+def test_a_broken_set_up_is_named_and_shows_no_secret(
+    front, docker, helper, config, problem, name, code
+):
     helper("failing", PASSWORD, status=3)
     helper("odd", [PASSWORD])
     text = config if isinstance(config, str) else json.dumps(config)
@@ -89,7 +93,7 @@ def test_a_broken_set_up_is_named_and_shows_no_secret(front, docker, helper, con
 
     result = aicr("check", front.reference("stack:v1"), "--plain-http", "--debug")
 
-    result.refused(words, "config.json", code=code)
+    result.fails_with(problem, naming=[name, "config.json"], exit_code=code)
     assert PASSWORD not in result.err
 
 
@@ -131,7 +135,9 @@ def test_a_token_service_is_asked_for_each_scope(front, elsewhere, configure, en
     assert client.pull(target, HTTP).files == {"a": b"1"}
     assert BASIC not in {sent for _, sent in front.seen}
     with_tokens(front, elsewhere, lambda *_: False)
-    aicr("check", target, "--plain-http").refused("answered 401", "docker login", code=4)
+    aicr("check", target, "--plain-http").fails_with(
+        "no-credentials" if not entry else "http-401", naming="docker login", exit_code=4
+    )
 
 
 def test_storage_on_another_host_never_sees_the_password(front, elsewhere, docker):
@@ -154,7 +160,7 @@ def test_storage_on_another_host_never_sees_the_password(front, elsewhere, docke
     assert client.pull(target, HTTP).files == {"a": b"1"}
     challenge = {"WWW-Authenticate": f'Bearer realm="http://{elsewhere.host}/token"'}
     elsewhere.rule = lambda _: (401, challenge, b"")
-    with pytest.raises(UnauthorizedError, match="answered 401"):
+    with raises(UnauthorizedError, "http-401"):
         client.pull(target, HTTP)
     assert {line.split()[0] for line, _ in elsewhere.seen} == {"HEAD", "PUT", "GET"}
     assert {sent for _, sent in elsewhere.seen} == {None}
@@ -167,14 +173,14 @@ def test_a_refusal_that_repeats_the_password_is_shown_without_it(front, docker):
 
     result = aicr("check", front.reference("stack:v1"), "--plain-http")
 
-    result.refused("bad *** in Basic ***", code=4)
+    result.fails_with("http-401", naming="bad *** in Basic ***", exit_code=4)
 
 
 @pytest.mark.parametrize("secret", ["hunter2", "hun/ter2", "hun@ter2"])
 def test_a_password_in_the_reference_is_refused_unrepeated(secret):
     result = aicr("check", f"oci://me:{secret}@127.0.0.1/stack:v1")
 
-    result.refused("docker login")
+    result.fails_with("credentials-in-url", naming="docker login")
     assert "hun" not in result.err
     assert "ter2" not in result.err
 

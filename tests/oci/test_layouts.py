@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from aicr import errors
-from aicr.oci import client
-from aicr.oci.references import Layout, Transport
+from aicr.clients.oci import client
+from aicr.clients.oci.references import Layout, Transport
+from aicr.core import errors
 from support.commands import files_of
+from support.errors import raises
 from support.registry import push_files
 
 
@@ -35,7 +36,7 @@ def test_a_tag_moves_and_the_others_stay(root):
     push(root, "v1", "again")
 
     assert [pull(root, "v1"), pull(root, "v2"), pull(root, digest=first)] == ["again", "v2", "v1"]
-    with pytest.raises(errors.NotFoundError, match="valid tags: v1, v2"):
+    with raises(errors.NotFoundError, "unknown-tag", naming="v1, v2"):
         pull(root)
 
 
@@ -72,7 +73,7 @@ def test_a_full_disk_leaves_it_as_it_was(root, monkeypatch, writes):
     monkeypatch.setattr(os, "fsync", fsync)
     for folder in (root, root.with_name("new")):
         room = iter(range(writes))
-        with pytest.raises(errors.InvalidInputError, match="No space left"):
+        with raises(errors.InvalidInputError, "unwritable", naming=os.strerror(errno.ENOSPC)):
             push(folder, "v1", "lost")
 
     assert (pull(root, "v1"), set(root.parent.iterdir())) == ("v1", beside)
@@ -83,9 +84,9 @@ def test_a_folder_of_the_users_is_left_alone(root):
     root.mkdir()
     (root / "index.json").write_text("mine")
 
-    with pytest.raises(errors.ConflictError, match="not an OCI image layout"):
+    with raises(errors.ConflictError, "not-a-layout"):
         push(root, "v1")
-    with pytest.raises(errors.InvalidInputError, match="leave out oci-layout:"):
+    with raises(errors.InvalidInputError, "not-a-layout", naming="oci-layout:"):
         pull(root)
     assert files_of(root) == {"index.json": b"mine"}
 
@@ -95,10 +96,10 @@ def test_a_damaged_or_missing_blob_is_refused(root):
     layer = max((root / "blobs/sha256").iterdir(), key=lambda path: path.stat().st_size)
 
     layer.write_bytes(layer.read_bytes() + b"\0")
-    with pytest.raises(errors.ConflictError, match="digest mismatch"):
+    with raises(errors.ConflictError, "digest-mismatch"):
         pull(root)
     layer.unlink()
-    with pytest.raises(errors.NotFoundError, match=f"lacks blobs/sha256/{layer.name}"):
+    with raises(errors.NotFoundError, "missing", naming=f"blobs/sha256/{layer.name}"):
         pull(root)
 
 

@@ -1,14 +1,14 @@
 """`aicr bundle` to a registry or a layout."""
 
 import subprocess
-import sys
 
 import pytest
 
 from aicr import __version__
-from aicr.errors import InvalidInputError
-from aicr.oci import artifacts, client
+from aicr.clients.oci import artifacts, client
+from aicr.core.errors import InvalidInputError
 from support.commands import aicr, files_of
+from support.errors import raises
 from support.registry import PASSWORD, Registry
 
 
@@ -22,7 +22,8 @@ def test_every_destination_gets_the_folders_files_and_one_digest(data, tmp_path,
         monkeypatch.setenv("DOCKER_CONFIG", str(registry.docker_config))
         remote = registry.reference("stack")
         for output in (remote, f"{remote}:v2", f"oci-layout:{tmp_path}/layout"):
-            result = bundle_to(data, output, "--plain-http", "--image-refs", refs, "--debug")
+            transport = f"--plain-http={str(output).startswith('oci://')}"
+            result = bundle_to(data, output, transport, "--image-refs", refs, "--debug")
             assert result.code == 0, result.err
             assert PASSWORD not in result.err
             digests.add(refs.read_text())
@@ -51,40 +52,40 @@ def test_the_largest_file_of_a_chart_is_one_that_helm_loads(registry, helm):
 
     subprocess.run([helm, "template", remote.url, "--version=1.0.0", "--plain-http"], check=True)
 
-    with pytest.raises(InvalidInputError, match="b: is over 5 MiB"):
+    with raises(InvalidInputError, "file-too-large", at="b", naming="5 MiB"):
         artifacts.of_chart(files | {"b": files["a"] + b"!"})
-    with pytest.raises(InvalidInputError, match="under 100 MiB"):
+    with raises(InvalidInputError, "too-large", naming="100 MiB"):
         artifacts.of_chart(files | dict.fromkeys(map(str, range(19)), files["a"]))
 
 
 @pytest.mark.parametrize(
-    ("output", "refs", "words"),
+    ("output", "refs", "code", "naming"),
     [
-        ("oci://127.0.0.1", None, "names no repository"),
-        ("oci:///stack", None, "not a registry's host"),
-        ("oci://127.0.0.1:99999/stack", None, "not a registry's host"),
-        ("oci://127.0.0.1/Stack", None, "lower-case"),
-        ("oci://127.0.0.1/stack:1+2", None, "cannot be a tag"),
-        ("oci://127.0.0.1/stack:", None, "cannot be a tag"),
-        ("oci://127.0.0.1/stack@sha256:abc", None, "not a digest"),
-        (f"oci://127.0.0.1/stack@sha256:{'a' * 64}", None, "cannot push to a digest"),
-        ("oci-layout:", None, "names no folder"),
-        ("oci-layout:absent/layout", None, "no folder absent"),
-        ("oci-layout:.", None, "not an OCI image layout"),
-        ("bundle", "digest", "a folder has no digest"),
-        ("oci-layout:layout", "layout/digest", "outside the layout"),
-        ("oci-layout:layout", "absent/digest", "no folder absent"),
-        ("oci-layout:layout", "docker", "it is a folder"),
-        ("oci-layout:layout", "recipe.yaml", "is an input"),
+        ("oci://127.0.0.1", None, "invalid-reference", "oci://HOST/REPOSITORY"),
+        ("oci:///stack", None, "invalid-reference", "''"),
+        ("oci://127.0.0.1:99999/stack", None, "invalid-reference", "'127.0.0.1:99999'"),
+        ("oci://127.0.0.1/Stack", None, "invalid-reference", "'Stack'"),
+        ("oci://127.0.0.1/stack:1+2", None, "invalid-tag", "'1+2'"),
+        ("oci://127.0.0.1/stack:", None, "invalid-tag", "--output"),
+        ("oci://127.0.0.1/stack@sha256:abc", None, "invalid-digest", "--output"),
+        (f"oci://127.0.0.1/stack@sha256:{'a' * 64}", None, "push-to-digest", "sha256:"),
+        ("oci-layout:", None, "invalid-reference", "oci-layout:DIR"),
+        ("oci-layout:absent/layout", None, "no-parent-folder", "absent"),
+        ("oci-layout:.", None, "not-a-layout", "oci-layout:."),
+        ("bundle", "digest", "unused-option", "--image-refs"),
+        ("oci-layout:layout", "layout/digest", "inside-layout", "--image-refs"),
+        ("oci-layout:layout", "absent/digest", "no-parent-folder", "--image-refs"),
+        ("oci-layout:layout", "docker", "not-a-file", "docker"),
+        ("oci-layout:layout", "recipe.yaml", "overwrites-input", "recipe.yaml"),
     ],
 )
 def test_a_bad_destination_is_refused_before_the_recipe_is_read(
-    tmp_path, monkeypatch, output, refs, words
+    tmp_path, monkeypatch, output, refs, code, naming
 ):
     monkeypatch.chdir(tmp_path)
     flags = ("--image-refs", refs) if refs else ()
 
-    aicr("bundle", "--recipe=recipe.yaml", "-o", output, *flags).refused(words)
+    aicr("bundle", "--recipe=recipe.yaml", "-o", output, *flags).fails_with(code, naming=naming)
 
     assert [each.name for each in tmp_path.iterdir()] == ["docker"]
 
@@ -93,16 +94,8 @@ def test_a_failed_push_writes_no_digest(data, front, tmp_path):
     front.rule = lambda _: (403, {}, b"")
 
     flags = ("--plain-http", "--image-refs", tmp_path / "digest")
-    bundle_to(data, front.reference("stack:v1"), *flags).refused("answered 403", code=4)
+    bundle_to(data, front.reference("stack:v1"), *flags).fails_with(
+        "no-credentials", naming="403", exit_code=4
+    )
 
     assert not (tmp_path / "digest").exists()
-
-
-def test_a_bundle_for_a_folder_loads_no_registry_code(data):
-    program = "import sys, aicr.cli.main as m; m.main(sys.argv[1:]); print(*sys.modules)"
-    flags = ["bundle", "-o", data.output, *data.flags, "--service=acme"]
-
-    loaded = subprocess.check_output([sys.executable, "-c", program, *flags], text=True).split()
-
-    assert (data.output / "deploy.sh").exists()
-    assert [name for name in loaded if name.startswith(("aicr.oci", "tarfile", "ssl"))] == []

@@ -2,10 +2,15 @@
 
 import pytest
 
-from aicr import __version__, errors
-from aicr.oci import artifacts, client, manifests
-from aicr.oci.references import Transport
+from aicr import __version__
+from aicr.clients.oci import artifacts, client
+from aicr.clients.oci.artifacts import digest_of
+from aicr.clients.oci.references import Transport
+from aicr.core import errors
+from support.errors import raises
 from support.registry import PASSWORD, Registry, docker_config, push_files
+
+pytestmark = pytest.mark.slow
 
 FILES = {"deploy.sh": b"#!/bin/sh\n", "001-app/values.yaml": b"a: 1\n", "big": bytes(200_000)}
 KIND = "application/vnd.example.test"
@@ -43,28 +48,28 @@ def test_a_missing_or_wrong_password_says_which(tmp_path, monkeypatch):
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
     with Registry(password=True) as registry:
         target = registry.reference("stack:v1")
-        with pytest.raises(errors.UnauthorizedError, match=r"401.*\n.*has no credentials"):
+        with raises(errors.UnauthorizedError, "no-credentials", naming="401"):
             push_files(FILES, target, registry.transport, artifact_type=KIND)
         docker_config(tmp_path, registry.host, password=f"not {PASSWORD}")
-        with pytest.raises(errors.UnauthorizedError, match="are wrong") as refusal:
+        with raises(errors.UnauthorizedError, "http-401", naming="docker login") as refusal:
             client.pull(target, registry.transport)
 
     assert PASSWORD not in str(refusal.value)
 
 
 def test_the_wrong_transport_names_the_flag(registry, monkeypatch):
-    with pytest.raises(errors.UnavailableError, match="give --plain-http"):
+    with raises(errors.UnavailableError, "tls-failed", naming="--plain-http"):
         client.pull(registry.reference("stack:v1"), Transport())
     with Registry(tls=True) as secure:
         source = secure.reference("stack:v1")
-        with pytest.raises(errors.UnavailableError, match="give --insecure-tls"):
+        with raises(errors.UnavailableError, "untrusted-certificate", naming="--insecure-tls"):
             client.pull(source, Transport())
-        with pytest.raises(errors.InvalidInputError, match="drop --plain-http"):
+        with raises(errors.InvalidInputError, "http-400", naming="--plain-http"):
             client.pull(source, Transport(plain_http=True))
         monkeypatch.setenv("SSL_CERT_FILE", str(secure.certificate))
-        with pytest.raises(errors.NotFoundError, match="has no v1"):
+        with raises(errors.NotFoundError, "unknown-tag", naming="v1"):
             client.pull(source, Transport())
-    with pytest.raises(errors.UnavailableError, match="cannot be reached"):
+    with raises(errors.UnavailableError, "unreachable"):
         client.pull(source, Transport())
 
 
@@ -79,15 +84,15 @@ def test_another_type_of_artifact_is_refused(registry):
     source = registry.reference("other:v1")
     push_files(FILES, source, registry.transport, artifact_type=KIND)
 
-    with pytest.raises(errors.InvalidInputError, match=f"other:v1: its type is '{KIND}'"):
+    with raises(errors.InvalidInputError, "wrong-kind", at="other:v1", naming=KIND):
         client.pull(source, registry.transport, artifact_types=[artifacts.BUNDLE])
 
 
 def test_a_blob_that_changed_in_storage_is_refused(registry):
     artifact, source = artifacts.of_files({"a": b"original"}, KIND), registry.reference("rot:v1")
     client.put(artifact, source, registry.transport)
-    stored = registry.blob_file(manifests.digest_of(artifact.blobs[1]))
+    stored = registry.blob_file(digest_of(artifact.blobs[1]))
     stored.write_bytes(stored.read_bytes().replace(b"original", b"replaced"))
 
-    with pytest.raises(errors.ConflictError, match="digest mismatch"):
+    with raises(errors.ConflictError, "digest-mismatch"):
         client.pull(source, registry.transport)

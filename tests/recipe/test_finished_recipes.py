@@ -45,22 +45,24 @@ def test_a_cycle_is_printed(edited):
         app, db = recipe["componentRefs"]
         app["dependencyRefs"], db["dependencyRefs"] = ["db"], ["app"]
 
-    edited(change).refused("in a cycle: app -> db -> app", "recipe.json:")
+    problem = edited(change).fails_with("dependency-cycle", naming="app -> db -> app")
+
+    assert "recipe.json:" in str(problem.at)
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
+    ("change", "code", "names"),
     [
-        (lambda r: r["componentRefs"].append(r["componentRefs"][0]), "'app' is listed twice"),
-        (lambda r: r["componentRefs"][0].pop("version"), "app has no version"),
-        (lambda r: r["componentRefs"][0].update(patches=["p.yaml"]), "no deployer applies"),
-        (lambda r: r.update(componentRefs=[]), "has no components"),
-        (lambda r: r.update(kind="Snapshot"), "expected a recipe"),
-        (lambda r: r.update(deploymentOder=[]), "did you mean 'deploymentOrder'?"),
+        (lambda r: r["componentRefs"].append(r["componentRefs"][0]), "duplicate-name", "'app'"),
+        (lambda r: r["componentRefs"][0].pop("version"), "invalid-version", "app"),
+        (lambda r: r["componentRefs"][0].update(patches=["p.yaml"]), "patches-unsupported", "app"),
+        (lambda r: r.update(componentRefs=[]), "no-components", ()),
+        (lambda r: r.update(kind="Snapshot"), "wrong-kind", "Snapshot"),
+        (lambda r: r.update(deploymentOder=[]), "unknown-key", "deploymentOrder"),
     ],
 )
-def test_a_faulty_edit_is_refused(edited, change, message):
-    edited(change).refused(message)
+def test_a_faulty_edit_is_refused(edited, change, code, names):
+    edited(change).fails_with(code, naming=names)
 
 
 def test_an_edited_order_is_kept_if_it_fits_and_mended_aloud_if_not(edited, data):
@@ -69,4 +71,4 @@ def test_an_edited_order_is_kept_if_it_fits_and_mended_aloud_if_not(edited, data
 
     result = edited(lambda recipe: recipe.update(deploymentOrder=["db"]))
 
-    assert "the order used is: app, db" in result.err
+    result.warns_of("deployment-order-ignored", naming="app, db")

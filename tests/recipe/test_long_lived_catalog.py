@@ -4,8 +4,9 @@ import pickle
 
 import pytest
 
-from aicr.errors import InvalidInputError
-from aicr.workflows.catalogs import open_catalog
+from aicr.core.errors import InvalidInputError
+from aicr.recipe.catalog.opening import open_catalog
+from support.commands import problem_among
 
 VALUES = "components/app/values.yaml"
 
@@ -38,13 +39,12 @@ def test_paths_that_do_not_exist_are_not_kept_without_end(catalog):
 
 
 def test_overlays_that_fail_to_load_warn_once(data, catalog):
-    data.write("overlays/notes.txt", "")
+    data.write("overlays/notes.yaml", "a: 1")
     data.overlay("orphan", base="nowhere")
 
     for _ in range(3):
-        with pytest.raises(InvalidInputError, match="nowhere"):
+        with pytest.raises(InvalidInputError) as caught:
             catalog.criteria_values()
+        problem_among(caught.value.problems, "unknown-overlay", naming="nowhere")
 
-    assert [each.message for each in catalog.warnings] == [
-        "skipped: not a .yaml, .yml or .json file"
-    ]
+    assert [each.code for each in catalog.warnings] == ["file-skipped"]

@@ -1,9 +1,9 @@
 import pytest
 
-from aicr.catalog.catalog import Catalog
-from aicr.errors import InvalidInputError
-from aicr.tools.folders import FolderSource
-from support.commands import Data, chart, snapshot_file
+from aicr.core.errors import InvalidInputError
+from aicr.recipe.catalog.catalog import Catalog
+from aicr.recipe.catalog.source import FolderSource
+from support.commands import Data, chart, problem_among, snapshot_file
 
 UBUNTU = {"name": "OS.release.ID", "value": "ubuntu"}
 
@@ -34,27 +34,39 @@ def test_a_mixin_adds_constraints_components_and_permitted_overrides(data):
 
 
 @pytest.mark.parametrize(
-    ("spec", "message"),
+    ("spec", "code", "names"),
     [
-        ({"constraints": [UBUNTU]}, "constrains OS.release.ID, as the recipe does"),
-        ({"componentRefs": [{"name": "app", "version": "2"}]}, "may not set version on app"),
-        ({"componentRefs": [{"name": "app", "overrides": {"c": 1}}]}, "may not set app:c"),
-        ({"componentRefs": [{"name": "app", "overrides": {"a": {"b": 1}}}]}, "collides"),
-        ({"criteria": {"os": "cos"}}, "unknown key 'criteria'"),
+        (
+            {"constraints": [UBUNTU | {"value": "cos"}]},
+            "mixin-constraint-conflict",
+            "OS.release.ID",
+        ),
+        ({"componentRefs": [{"name": "app", "version": "2"}]}, "mixin-field-refused", "version"),
+        (
+            {"componentRefs": [{"name": "app", "overrides": {"c": 1}}]},
+            "mixin-path-refused",
+            "app:c",
+        ),
+        (
+            {"componentRefs": [{"name": "app", "overrides": {"a": {"b": 1}}}]},
+            "mixin-collision",
+            "app:a.b",
+        ),
+        ({"criteria": {"os": "cos"}}, "unknown-key", "criteria"),
     ],
 )
-def test_a_mixin_may_not_contradict_the_recipe(data, spec, message):
+def test_a_mixin_may_not_contradict_the_recipe(data, spec, code, names):
     data.app(mixinSafeOverridePaths=["a.b"])
     data.mixin("more", **spec)
     data.acme({"name": "app", "overrides": {"a": None}}, mixins=["more"], constraints=[UBUNTU])
 
-    data.recipe().refused(message, "mixins/more.yaml:")
+    assert "mixins/more.yaml:" in str(data.recipe().fails_with(code, naming=names).at)
 
 
 def test_an_unknown_mixin_is_refused(data):
     data.acme(mixins=["more"])
 
-    data.recipe().refused("unknown mixin 'more'")
+    data.recipe().fails_with("unknown-mixin", naming="'more'")
 
 
 @pytest.mark.parametrize(
@@ -78,38 +90,53 @@ def test_the_flag_or_the_default_selects_a_value(data, flags, name):
 def test_an_unknown_value_lists_the_valid_ones(data, request_text):
     data.acme(profile=profile())
 
-    data.recipe("--profile", request_text).refused("owner=cloud, owner=bundle")
+    result = data.recipe("--profile", request_text)
+
+    result.fails_with("unknown-profile", at="--profile", naming="owner=cloud, owner=bundle")
 
 
 def test_a_profile_flag_without_a_declaration_is_refused(data):
-    data.recipe("--profile", "owner=cloud").refused("has no profile")
+    data.recipe("--profile", "owner=cloud").fails_with("no-profile", at="--profile")
 
 
 @pytest.mark.parametrize(
-    ("values", "message"),
+    ("values", "code", "names"),
     [
-        ({"cloud": value(False), "bundle": {}}, "'bundle' does not set app:driver.on"),
-        ({"other": {}}, "default, 'cloud', is not one of its values"),
+        (
+            {"cloud": value(False), "bundle": {}},
+            "profile-paths-differ",
+            ("'bundle'", "app:driver.on"),
+        ),
+        ({"other": {}}, "unknown-profile-default", "cloud"),
         (
             {"cloud": {"componentRefs": [{"name": "app", "overrides": {"enabled": False}}]}},
-            "switch",
+            "profile-sets-enabled",
+            "app",
         ),
-        ({"cloud": {"componentRefs": [{"name": "app", "overrides": {"a.b": 1}}]}}, "with a dot"),
-        ({"cloud": {"componentRefs": [{"name": "app", "optional": True}]}}, "sets nothing"),
-        ({"cloud": {"componentRefs": [{"name": "gone"}]}}, "needs gone, which is not enabled"),
+        (
+            {"cloud": {"componentRefs": [{"name": "app", "overrides": {"a.b": 1}}]}},
+            "profile-path-unsupported",
+            (),
+        ),
+        (
+            {"cloud": {"componentRefs": [{"name": "app", "optional": True}]}},
+            "profile-ref-empty",
+            "app",
+        ),
+        ({"cloud": {"componentRefs": [{"name": "gone"}]}}, "profile-component-missing", "gone"),
     ],
 )
-def test_a_faulty_declaration_is_refused(data, values, message):
+def test_a_faulty_declaration_is_refused(data, values, code, names):
     data.acme(profile=profile(**values))
 
-    data.recipe().refused(message)
+    data.recipe().fails_with(code, naming=names)
 
 
 def test_two_declarations_are_refused(data):
     data.acme(profile=profile())
     data.overlay("all", criteria={}, profile=profile())
 
-    data.recipe().refused("both all and acme declare a profile")
+    data.recipe().fails_with("two-profiles", naming="all and acme")
 
 
 def test_a_value_narrows_a_version_range_and_defers_its_readiness_constraints(data):
@@ -130,24 +157,26 @@ def test_a_snapshot_refuses_a_value_that_fails_or_was_not_measured(data, tmp_pat
     data.acme(profile=profile())
     snapshot = snapshot_file(tmp_path, {"OS.release": release})
 
-    data.recipe("-s", snapshot, "--profile", "owner=bundle").refused("owner=bundle does not fit")
+    result = data.recipe("-s", snapshot, "--profile", "owner=bundle")
+
+    result.fails_with("profile-unmet", naming="owner=bundle")
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"),
+    ("flags", "code", "names"),
     [
-        (("--set", "application:driver.on=true"), "app:driver.on is owned by the profile"),
-        (("--set-json", "app:driver=null"), "is owned by"),
-        (("--set-json", 'app:driver={"on": 0}'), "is owned by"),
-        (("--dynamic", "app:driver"), "cannot be dynamic"),
-        (("--dynamic", "app:driver.on"), "cannot be dynamic"),
-        (("--set", "app:enabled=false"), "owner=cloud needs app"),
+        (("--set", "application:driver.on=true"), "locked-value", "app:driver.on"),
+        (("--set-json", "app:driver=null"), "locked-value", "app:driver.on"),
+        (("--set-json", 'app:driver={"on": 0}'), "locked-value", "app:driver.on"),
+        (("--dynamic", "app:driver"), "locked-value-dynamic", "app:driver"),
+        (("--dynamic", "app:driver.on"), "locked-value-dynamic", "app:driver"),
+        (("--set", "app:enabled=false"), "locked-component", ("owner=cloud", "app")),
     ],
 )
-def test_an_owned_path_cannot_be_changed(data, flags, message):
+def test_an_owned_path_cannot_be_changed(data, flags, code, names):
     data.acme(profile=profile())
 
-    data.try_bundle(*flags).refused(message)
+    data.try_bundle(*flags).fails_with(code, naming=names)
 
 
 def test_an_owned_path_accepts_its_own_value(data):
@@ -164,7 +193,7 @@ def test_an_external_advertiser_locks_every_allocation_path(data):
 
     result = data.try_bundle("--set", "nvidia-dra-driver-gpu:resources.gpus.enabled=true")
 
-    result.refused("resources.gpus.enabled is owned by the profile")
+    result.fails_with("locked-value", naming="resources.gpus.enabled")
 
 
 def test_data_can_add_a_value_to_a_profile_but_not_redefine_one(data, tmp_path):
@@ -177,5 +206,6 @@ def test_data_can_add_a_value_to_a_profile_but_not_redefine_one(data, tmp_path):
         return list(catalog.overlays["acme"].spec.profile.values)
 
     assert values_with({"mine": value(True)}) == ["cloud", "bundle", "mine"]
-    with pytest.raises(InvalidInputError, match="may not redefine a value"):
+    with pytest.raises(InvalidInputError) as caught:
         values_with({"cloud": value(True)})
+    problem_among(caught.value.problems, "invalid-profile-addition", naming="owner")

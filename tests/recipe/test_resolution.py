@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aicr.catalog.layers import ComponentRef
+from aicr.recipe.catalog.layers import ComponentRef
+from aicr.recipe.catalog.opening import open_catalog
 from aicr.recipe.model import Provenance
-from aicr.recipe.ordering import deployment_order
-from aicr.recipe.resolve import Request, resolve
-from aicr.workflows.catalogs import open_catalog
+from aicr.recipe.refs import deployment_order
+from aicr.recipe.resolve import RecipeQuery, resolve
 from support.commands import aicr, chart
 
 TRAINING = {"service": "acme", "intent": "training"}
@@ -75,7 +75,7 @@ def test_equally_specific_overlays_apply_by_name_and_warn_where_they_disagree(da
     result = data.recipe("--intent", "training")
 
     assert app_of(result)["overrides"] == {"size": 2}
-    assert "zeta and acme are equally specific and disagree on app overrides.size" in result.err
+    result.warns_of("overlays-disagree", naming=("zeta and acme", "app overrides.size"))
 
 
 def test_an_unquoted_version_keeps_its_text(data):
@@ -99,13 +99,19 @@ def test_an_unquoted_version_keeps_its_text(data):
 def test_an_unmet_criterion_is_named_with_what_to_add(data):
     data.overlay("cos", criteria={"service": "gke", "os": "cos"})
 
-    aicr("recipe", *data.flags, "--service", "gke").refused("service=gke", "add --os cos")
+    result = aicr("recipe", *data.flags, "--service", "gke")
+
+    result.fails_with("criteria-not-covered", naming=("service=gke", "--os cos"))
 
 
-def test_a_platform_that_no_overlay_supplies_names_the_nearest_criteria(data):
+def test_a_platform_that_no_overlay_covers_names_the_nearest_criteria(data):
     data.overlay("other", criteria={"service": "eks", "platform": "slurm"})
 
-    data.recipe("--platform", "slurm").refused("platform=slurm", "--service eks --platform slurm")
+    nearest = "--service eks --platform slurm"
+
+    result = data.recipe("--platform", "slurm")
+
+    result.fails_with("criteria-not-covered", naming=("platform=slurm", nearest))
 
 
 def test_criteria_that_only_separate_overlays_cover_need_the_os(data):
@@ -113,41 +119,47 @@ def test_criteria_that_only_separate_overlays_cover_need_the_os(data):
     assert data.recipe("--gpu", "h100").code == 0
     data.overlay("both", criteria={"service": "acme", "accelerator": "h100", "os": "cos"})
 
-    data.recipe("--gpu", "h100").refused("would depend on the os", "add --os cos")
+    data.recipe("--gpu", "h100").fails_with("os-required", naming="--os cos")
 
 
 def test_no_criteria_are_refused_but_nodes_alone_are_enough(data):
-    aicr("recipe", *data.flags, "--service", "any").refused("no criteria provided")
+    aicr("recipe", *data.flags, "--service", "any").fails_with("no-criteria")
 
     assert aicr("recipe", *data.flags, "--nodes", "4").data()["criteria"]["nodes"] == 4
 
 
 def test_an_unknown_value_gets_the_nearest_one(data):
-    data.recipe("--intent", "trainig").refused("--intent: unknown intent", "mean 'training'?")
+    result = data.recipe("--intent", "trainig")
+
+    result.fails_with("unknown-criterion", at="--intent", naming="'training'")
 
 
 @pytest.mark.parametrize(
-    ("ref", "message"),
+    ("ref", "code", "names"),
     [
-        ({"dependencyRefs": ["bd"]}, "app depends on 'bd', which the recipe does not declare"),
-        ({"dependencyRefs": ["app"]}, "in a cycle: app -> app"),
-        ({"name": "ap"}, "did you mean 'app'?"),
-        ({"version": "v"}, "has the version 'v'"),
-        ({"version": " 1.0"}, "has the version ' 1.0'"),
-        ({"source": "charts.example.com"}, "use an https://"),
-        ({"source": "https://me:secret@example.com"}, "has credentials"),
-        ({"source": "oci://me:secret@example.com"}, "has credentials"),
-        ({"chart": "--post-renderer=x"}, "starts with '-'"),
-        ({"namespace": "a b; $(x)"}, "not a valid namespace"),
-        ({"name": "../x"}, "not a valid component name"),
-        ({"overrides": {"enabled": "flase"}}, "enabled must be true or false"),
-        ({"type": "Kustomize", "path": "x", "manifestFiles": ["a"]}, "takes no manifestFiles"),
+        ({"dependencyRefs": ["bd"]}, "unknown-dependency", ("app", "'bd'")),
+        ({"dependencyRefs": ["app"]}, "dependency-cycle", "app -> app"),
+        ({"name": "ap"}, "no-source", "'app'"),
+        ({"version": "v"}, "invalid-version", "'v'"),
+        ({"version": " 1.0"}, "invalid-version", "' 1.0'"),
+        ({"source": "charts.example.com"}, "invalid-source", "https://"),
+        ({"source": "https://me:secret@example.com"}, "credentials-in-url", "app"),
+        ({"source": "oci://me:secret@example.com"}, "credentials-in-url", "app"),
+        ({"chart": "--post-renderer=x"}, "unsafe-text", "chart"),
+        ({"namespace": "a b; $(x)"}, "invalid-name", "a b; $(x)"),
+        ({"name": "../x"}, "invalid-name", "../x"),
+        ({"overrides": {"enabled": "flase"}}, "wrong-type", "flase"),
+        (
+            {"type": "Kustomize", "path": "x", "manifestFiles": ["a"]},
+            "field-not-allowed",
+            "manifestFiles",
+        ),
     ],
 )
-def test_a_ref_that_cannot_be_installed_is_refused_with_its_file(data, ref, message):
+def test_a_ref_that_cannot_be_installed_is_refused_with_its_file(data, ref, code, names):
     data.acme({"name": "app", **ref})
 
-    data.recipe().refused(message, "overlays/acme.yaml:")
+    assert "overlays/acme.yaml:" in str(data.recipe().fails_with(code, naming=names).at)
 
 
 def test_a_disabled_component_stays_but_is_not_ordered(data):
@@ -175,11 +187,12 @@ def test_a_result_shares_nothing_with_the_catalog(data):
     data.acme({"name": "app", "overrides": {"a": {"list": [1]}}})
     catalog = open_catalog(str(data.root), external_only=True)
 
-    first = resolve(catalog, Request({"service": "acme"})).recipe
+    first = resolve(catalog, RecipeQuery({"service": "acme"})).recipe
     first.component_refs[0].overrides["a"]["list"].append(2)
 
     assert (
-        resolve(catalog, Request({"service": "acme"})).recipe.to_document() == data.recipe().data()
+        resolve(catalog, RecipeQuery({"service": "acme"})).recipe.to_document()
+        == data.recipe().data()
     )
 
 
@@ -208,9 +221,9 @@ def test_each_step_takes_the_first_ready_component_whatever_the_input_order(grap
 def test_hardware_that_no_overlay_is_written_for_is_said():
     criteria = ("recipe", "--service=eks", "--os=ubuntu", "--intent=training")
 
-    assert "no overlay is written for" in aicr(*criteria, "--gpu=b200").err
+    aicr(*criteria, "--gpu=b200").warns_of("no-hardware-overlay", naming="b200")
     assert aicr(*criteria, "--gpu=h200").err == ""
 
 
 def test_an_os_that_the_recipe_does_not_name_can_be_left_out(data):
-    data.recipe("--os=cos").refused("leave out --os")
+    data.recipe("--os=cos").fails_with("os-not-needed", naming="--os")

@@ -169,6 +169,7 @@ def test_an_upgrade_of_the_driver_names_the_pods_that_it_restarts(checking, repo
     assert set(results(report).values()) == {"upgraded"}
     assert report["restarted"] == {
         f"DaemonSet/{OPERATOR}/nvidia-driver-daemonset": ["gpu-0", "gpu-1"],
+        f"DaemonSet/{OPERATOR}/nvidia-operator-validator": ["gpu-0", "gpu-1"],
         f"DaemonSet/nvidia-dra-driver/{DRA}-kubelet-plugin": ["gpu-0", "gpu-1"],
     }
 
@@ -180,6 +181,7 @@ def test_what_cannot_be_rehearsed_is_refused(checking):
     with (root / "main.tf").open("a") as file:
         file.write('provider "helm" {\n  alias = "production"\n}\n')
 
-    aicr("rehearse", root, *flags).refused("could reach beyond the sandbox")
+    aicr("rehearse", root, *flags).fails_with("unsafe-to-rehearse", naming="main.tf")
     folder.rename(folder.with_name("gone"))
-    aicr("rehearse", root, *flags).refused("app 1.0.0 is not at hand", "--charts", code=3)
+    missing = aicr("rehearse", root, *flags)
+    missing.fails_with("chart-unavailable", naming=("app 1.0.0", "--charts"), exit_code=3)

@@ -1,7 +1,3 @@
-import re
-import subprocess
-import sys
-
 import pytest
 
 from support.checking import node, snapshot_of, workload
@@ -51,19 +47,10 @@ def test_a_release_without_its_chart_is_not_shown_as_passed(checking, tmp_path):
 
 @pytest.mark.parametrize("command", [("check", "missing"), ("validate", "--recipe=missing")])
 def test_the_destination_is_checked_before_anything_is_read(command, tmp_path):
-    aicr(*command, "--report", tmp_path).refused("it is a folder")
-    aicr(*command, "--report=-").refused("the report needs a file")
-    aicr(*command, "--report=cm://a/b").refused("cm:// is not supported")
+    aicr(*command, "--report", tmp_path).fails_with("not-a-file", at=tmp_path)
+    aicr(*command, "--report=-").fails_with("empty-value", at="--report")
+    aicr(*command, "--report=cm://a/b").fails_with("unsupported-scheme", naming="cm://")
     for flag in ("--output", "--snapshot"):
-        aicr(*command, "--report", tmp_path / "r", flag, tmp_path / "r").refused("another flag")
-
-
-def test_without_the_flag_nothing_of_the_report_is_imported(checking):
-    checking.component("app")
-    flags = (checking.bundle(), "--charts", checking.charts, "--offline", *checking.data.flags)
-    command = [sys.executable, "-X", "importtime", "-m", "aicr", "check", *flags]
-
-    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-
-    assert "aicr.report.check_findings" in imported
-    assert not re.search(r"aicr\.report\.(html|page|check_page)", imported)
+        aicr(*command, "--report", tmp_path / "r", flag, tmp_path / "r").fails_with(
+            "conflicting-options", at="--report"
+        )

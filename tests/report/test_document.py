@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from aicr.report.html import as_html
-from aicr.report.html.layout import COLUMNS, lay_out
-from aicr.report.page import Step
+from aicr.app.report.html.document import as_html
+from aicr.app.report.html.graph import COLUMNS, lay_out
+from aicr.app.report.page import Step
 from support.pages import fleet_page, tangle
 
 
@@ -32,7 +32,7 @@ def test_implied_and_unknown_needs_and_cycles_draw_no_line():
 
 def test_a_thousand_nodes_make_a_small_file_and_the_same_in_any_process():
     code = (
-        "from aicr.report.html import as_html; from support.pages import fleet_page;"
+        "from aicr.app.report.html.document import as_html; from support.pages import fleet_page;"
         "print(as_html(fleet_page()), end='')"
     )
     variables = {"PYTHONHASHSEED": "1", "PYTHONPATH": os.pathsep.join(sys.path), "PYTHONUTF8": "1"}

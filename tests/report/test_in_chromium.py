@@ -2,12 +2,14 @@ import contextlib
 
 import pytest
 
-from aicr.checks.model import Finding
-from aicr.errors import Location
-from aicr.report.html import as_html
-from aicr.report.page import Column, Grid, Page, Step
+from aicr.app.report.html.document import as_html
+from aicr.app.report.page import Column, Grid, Page, Step
+from aicr.core.errors import Location
+from aicr.core.findings import Finding
 from support.browser import chromium
 from support.pages import fleet_page
+
+pytestmark = pytest.mark.slow
 
 MARKUP = (
     "</title></script></style></text></svg><!--\"'><img src=x.png onerror=alert(1)>"

@@ -1,7 +1,7 @@
-from aicr.report.page import critical_path
-from aicr.report.validation import Run
-from aicr.report.validation_page import validation_page
-from aicr.validate.model import Result
+from aicr.app.report.page import critical_path
+from aicr.app.report.validation_page import validation_page
+from aicr.cluster.validate.model import Result
+from aicr.cluster.validate.report import Run
 
 
 def test_checks_that_take_gpus_form_a_chain_and_a_doubt_is_an_error_with_its_evidence():

@@ -3,6 +3,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from aicr.sandbox.stand_ins import StandIn
 from support import gated
 from support.charts import chart_yaml, release
-from support.checking import workload
+from support.checking import manifest, workload
 from support.commands import aicr
 from support.deploying import site_for
 from support.waiting import eventually
@@ -20,6 +21,16 @@ from support.waiting import eventually
 def site(cluster, data, repository, monkeypatch):
     with site_for(cluster, data, repository, monkeypatch) as made:
         yield made
+
+
+def unconfirmed(result):
+    result.fails_with("needs-consent")
+    return result.err
+
+
+def unfit(result):
+    result.fails_with("does-not-fit", exit_code=8)
+    return result.err
 
 
 def at_a_terminal(site, answer):
@@ -40,7 +51,7 @@ def at_a_terminal(site, answer):
 def test_a_bundle_of_another_deployer_names_its_own_tool(data):
     root = data.bundle("--deployer", "helmfile").root
 
-    aicr("deploy", root).refused("installed with helmfile")
+    aicr("deploy", root).fails_with("wrong-deployer", naming="helmfile")
 
 
 def test_any_change_but_an_edit_of_the_install_time_values_is_refused(data):
@@ -54,15 +65,14 @@ def test_any_change_but_an_edit_of_the_install_time_values_is_refused(data):
 
     result = aicr("deploy", written.root, "--yes")
 
-    result.refused("app/values.yaml: has changed", "extra.sh: is not listed", "is a symbolic link")
+    result.fails_with("file-changed", at="app/values.yaml")
+    result.fails_with("file-unlisted", at="extra.sh")
+    result.fails_with("symlink", at="db/cluster-values.yaml")
     assert "app/cluster-values.yaml" not in result.err
 
 
-@pytest.mark.parametrize(
-    ("flag", "cause"), [("--delete-data", "what --prune removes"), ("--retries=x", "whole number")]
-)
-def test_bad_flags_are_refused_before_the_cluster_is_asked(data, flag, cause):
-    aicr("deploy", data.bundle().root, flag).refused(cause)
+def test_a_bad_flag_is_refused_before_the_cluster_is_asked(data):
+    aicr("deploy", data.bundle().root, "--retries=x").fails_with("invalid-count", at="--retries")
 
 
 def test_deploy_sh_refuses_to_skip_a_release_that_it_lacks(data):
@@ -82,7 +92,7 @@ def test_a_stack_is_installed_left_alone_upgraded_and_pruned_despite_a_kill(
     monkeypatch.setenv("HELM_KUBECONTEXT", "elsewhere")
     monkeypatch.setenv("KUBECONFIG_FLAG", "--kube-context elsewhere")
     site.bundle()
-    site.deploy().refused(f"install  {here}/db: db 1.0.0", "give --yes")
+    assert f"install  {here}/db: db 1.0.0" in unconfirmed(site.deploy())
     assert at_a_terminal(site, b"n\n")[0] == 9
     assert cluster.releases() == {}
 
@@ -124,7 +134,7 @@ def test_a_bundle_that_does_not_fit_is_stopped_and_if_waived_its_failure_is_expl
 ):
     site.bundle(app=False)
     site.edit("db", selector={"pool": "absent"})
-    site.deploy("--yes").refused("[unschedulable] db", "nothing was changed", code=8)
+    assert "error [unschedulable] db" in unfit(site.deploy("--yes"))
     assert cluster.releases() == {}
 
     run = site.start("--retries", "0", "--waive", "unschedulable=a pool is on its way")
@@ -148,11 +158,12 @@ def test_a_gate_that_failed_shows_its_log_and_is_not_skipped_next_time(site, clu
     with cluster.sandbox.stand_ins.scripted(failing):
         failed = site.deploy("--yes")
 
-    failed.refused("db-readiness failed", "log of main: cannot log in with [masked]", code=8)
+    logged = "main: cannot log in with [masked]"
+    failed.fails_with("release-failed", naming=("db-readiness", logged), exit_code=8)
     assert "hunter-two" not in failed.err
-    site.deploy().refused(
-        f"skip     {cluster.namespace}/db:", f"upgrade  {cluster.namespace}/db-readiness"
-    )
+    plan = unconfirmed(site.deploy())
+    assert f"skip     {cluster.namespace}/db:" in plan
+    assert f"upgrade  {cluster.namespace}/db-readiness" in plan
 
 
 @pytest.mark.cluster
@@ -179,12 +190,12 @@ def test_a_renamed_release_is_a_second_install_only_if_another_stack_has_the_fir
     bundle("old", chart)
     assert site.deploy("--yes", "--no-wait").code == 0
     bundle("new", chart)
-    site.deploy().refused("give --yes")
+    unconfirmed(site.deploy())
     bundle("new", "another")
-    site.deploy().refused("error [already-installed]", code=8)
+    assert "error [already-installed]" in unfit(site.deploy())
     bundle("old", "another")
-    site.deploy().refused("error [other-stack]", code=8)
-    site.deploy("--take-over").refused(f"it belongs to the stack {chart}", "give --yes")
+    assert "error [other-stack]" in unfit(site.deploy())
+    assert "warning [other-stack]" in unconfirmed(site.deploy("--take-over"))
 
 
 @pytest.mark.cluster
@@ -205,11 +216,53 @@ def test_allowing_unlabelled_nodes_accepts_the_lack_of_the_dra_label_and_no_othe
         site.data.write(f"../charts/{driver}/templates/plugin.yaml", text)
 
     plugin_selects(key)
-    site.deploy().refused("error [daemonset-coverage]", code=8)
-    site.deploy("--allow-unlabelled-nodes").refused("warning [daemonset-coverage]", "give --yes")
+    assert "error [daemonset-coverage]" in unfit(site.deploy())
+    assert "warning [daemonset-coverage]" in unconfirmed(site.deploy("--allow-unlabelled-nodes"))
     for keys in ((key, "example.com/other"), (f"{key}-ready",)):
         plugin_selects(*keys)
-        site.deploy("--allow-unlabelled-nodes").refused("error [daemonset-coverage]", code=8)
+        assert "error [daemonset-coverage]" in unfit(site.deploy("--allow-unlabelled-nodes"))
+
+
+@pytest.mark.cluster
+def test_deploy_warns_of_what_plan_would(site, cluster):
+    claim = {
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": "",
+        "resources": {"requests": {"storage": "1Gi"}},
+    }
+    files = {
+        "templates/claim.yaml": json.dumps(
+            manifest("v1", "PersistentVolumeClaim", "data", spec=claim)
+        )
+    }
+    rules = [{"effect": "the database restarts", "chartVersion": True}]
+
+    def bundle(version, files):
+        site.repository.add("store", files, version=version)
+        for path, text in {"Chart.yaml": chart_yaml("store", version), **files}.items():
+            site.data.write(f"../charts/store-{version}/{path}", text)
+        helm = {
+            "defaultRepository": site.repository.url,
+            "defaultChart": "store",
+            "defaultVersion": version,
+            "defaultNamespace": cluster.namespace,
+        }
+        site.data.registry({"name": "db", "helm": helm, "disruptions": rules})
+        site.bundle(app=False)
+
+    def effects(text):
+        return sorted(re.findall(r"(?m)^  ! (.*)", text))
+
+    bundle("2.0.0", files)
+    first = site.deploy("--yes", "--no-wait")
+    assert (first.code, effects(first.err)) == (0, []), first.err
+    old = shutil.copytree(site.root, cluster.folder / "old")
+    bundle("1.0.0", {"templates/a.yaml": json.dumps(manifest("v1", "ConfigMap", "a"))})
+
+    planned = aicr("plan", old, site.root, "--charts", site.charts, "--offline", *site.data.flags)
+
+    assert len(effects(planned.out)) == 3, planned
+    assert effects(site.deploy().err) == effects(planned.out)
 
 
 @pytest.mark.cluster

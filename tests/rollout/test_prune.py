@@ -1,11 +1,14 @@
+import functools
+
 import pytest
 
 from aicr.bundles.reading import read_bundle
-from aicr.checks.model import Subject
-from aicr.cluster.connection import Connection
-from aicr.rollout.comparison import compare
-from aicr.rollout.removal import preview_prune, prune
-from aicr.stack.model import LiteralChart
+from aicr.bundles.stack.model import LiteralChart
+from aicr.checks.model import RenderedBundle
+from aicr.clients.kube.connection import Connection
+from aicr.cluster.status.comparison import compare
+from aicr.cluster.undeploy.run import Removal
+from aicr.core.progress import Progress
 from support.charts import crd, release
 
 pytestmark = pytest.mark.cluster
@@ -24,13 +27,15 @@ def test_extra_releases_go_latest_installed_first_and_data_stays(
     cluster.run(old / "deploy.sh", "--no-wait")
     cluster.run(old / "002-m-operator/install.sh", "--no-wait")
     checking.component("app", namespace=namespace)
-    shipped = read_bundle(checking.bundle("--stack-name", namespace))
+    contents = read_bundle(checking.bundle("--stack-name", namespace))
     opened = Connection(str(cluster.sandbox.kubeconfig), "").open()
-    states = compare(opened, Subject(shipped, (), None, None, {}))
+    states = compare(opened, RenderedBundle(contents, (), None, None, {}))
     extra = [each for each in states if each.state == "extra"]
-    arguments = (shipped.root, shipped, extra, cluster.environment)
+    removal = functools.partial(Removal, contents.root, cluster.environment)
+    planned = removal(prune=extra, delete_data=False)
 
-    assert preview_prune(*arguments, delete_data=False).splitlines()[1:] == [
+    assert planned.releases == [f"{namespace}/a-user", f"{namespace}/m-operator"]
+    assert planned.plan.splitlines()[1:] == [
         f"  remove {namespace}/a-user",
         f"  remove {namespace}/m-operator",
         f"  keep {namespace}/z-types: removing it would delete CustomResourceDefinition "
@@ -39,7 +44,7 @@ def test_extra_releases_go_latest_installed_first_and_data_stays(
     ]
     assert len(cluster.releases()) == 4
 
-    prune(shipped.root, shipped, extra[:1], cluster.environment, delete_data=False)
+    removal(prune=extra[:1], delete_data=False).execute(Progress())
     assert set(cluster.releases()) == {"z-types", "m-operator", "app"}
-    prune(*arguments, delete_data=True)
+    removal(prune=extra, delete_data=True).execute(Progress())
     assert set(cluster.releases()) == {"app"}

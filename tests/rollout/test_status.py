@@ -100,19 +100,19 @@ def test_each_kind_of_drift_is_told_and_a_fresh_install_has_none(checking, clust
     cluster.api.patch(record, {"metadata": {"labels": {"aicr.run/stack": "theirs"}}})
     found = report(checking, cluster)
     assert found["by"]["app"] == (
-        "unhealthy",
+        "drifted",
         f"CustomResourceDefinition/widgets.{group} is gone",
         f"ConfigMap/{namespace}/app is gone",
     )
     assert found["by"]["app-readiness"] == (
-        "unhealthy",
+        "drifted",
         f"Job/{namespace}/{job.split('/')[-1]} is gone",
     )
     assert found["by"]["app-post"] == ("foreign", "it belongs to the stack theirs")
     assert found["components"][0]["state"] == "unhealthy"
     table = run(checking, cluster.sandbox.kubeconfig)
     assert table.code == 0
-    assert "releases 2 unhealthy, 1 foreign; components 1 unhealthy" in table.out
+    assert "releases 2 drifted, 1 foreign; components 1 unhealthy" in table.out
 
 
 def test_nodes_without_a_pod_and_failed_releases_are_named(checking, cluster, repository):
@@ -141,7 +141,7 @@ def test_nodes_without_a_pod_and_failed_releases_are_named(checking, cluster, re
         (
             "gpu-1",
             f"DaemonSet/{cluster.namespace}/plugin",
-            "it has kubernetes.io/hostname=gpu-1, where the pod needs kubernetes.io/hostname=gpu-0",
+            "it has kubernetes.io/hostname=gpu-1, but the pod needs kubernetes.io/hostname=gpu-0",
         ),
         ("gpu-1", "driver", "it lacks the label example.com/dra=true"),
     ]
@@ -162,5 +162,5 @@ def test_it_says_what_it_cannot_compare_for_argo_cd(checking, sandbox):
 
     result = run(checking, sandbox.kubeconfig, "--fail-on-drift")
 
-    assert "Not compared: releases, versions, values and nodes" in result.out
+    assert "Not compared: releases, versions, values" in result.out
     assert result.code == 2

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from aicr.tools import programs
+from aicr.clients import programs
 from support.charts import ECHO
 from support.checking import manifest
 from support.commands import aicr

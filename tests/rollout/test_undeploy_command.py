@@ -53,7 +53,7 @@ def test_a_later_purge_takes_all_that_the_stack_made(add, checking, cluster, und
     eventually(lambda: cluster.find(cluster.path("persistentvolumeclaims", "data-db-0")))
 
     assert f"remove {namespace}/app" in undeploy("--dry-run", "--yes", "--purge").err
-    undeploy().refused("give --yes", cluster.api.url)
+    undeploy().fails_with("needs-consent", naming=cluster.api.url)
     assert cluster.releases() == {"app": "deployed"}
 
     removed = undeploy("--yes")
@@ -61,7 +61,8 @@ def test_a_later_purge_takes_all_that_the_stack_made(add, checking, cluster, und
     assert cluster.releases() == {}
     eventually(lambda: not cluster.find(cluster.path("pods", "db-0")))
     refused = undeploy("--purge")
-    refused.refused("Delete those 5", f"PersistentVolumeClaim {namespace}/data-db-0")
+    refused.fails_with("needs-consent", naming=" 5 ")
+    assert f"PersistentVolumeClaim {namespace}/data-db-0" in refused.err
 
     held = cluster.path("configmaps", "hook")
     undeploy("--purge", "--yes", "--timeout=1s").refused("finalizer example.com/hold", code=5)
@@ -107,12 +108,9 @@ def test_it_leaves_what_is_or_holds_someone_elses(add, checking, cluster, undepl
         f"{ours}/theirs supplies it too"
     )
     assert "configmaps theirs" in found[f"Namespace {ours}"]
-    assert "holds" not in found[f"Namespace {old}"]
+    assert "widgets" not in found[f"Namespace {old}"]
     assert found["Namespace default"].startswith("leaves it")
-    assert (
-        f"types stays: removing it would delete CustomResourceDefinition/widgets.{owned}"
-        in result.err
-    )
+    result.warns_of("release-kept", naming=(f"{ours}-types/types", f"widgets.{owned}"))
     assert all(map(cluster.crd, (before, used, shared, owned)))
     assert all(
         api.get(f"/api/v1/namespaces/{n}")["status"]["phase"] == "Active" for n in (ours, old)
@@ -127,6 +125,6 @@ def test_it_refuses_an_edited_script_and_another_deployers_bundle(checking):
     with (root / "undeploy.sh").open("a") as script:
         script.write("echo edited\n")
 
-    aicr("undeploy", root, "--yes").refused("undeploy.sh: has changed since it was bundled")
+    aicr("undeploy", root, "--yes").fails_with("edited-script", at="undeploy.sh")
     other = checking.bundle("--deployer=helmfile", into="other")
-    aicr("undeploy", other, "--yes").refused("remove it with helmfile", "README.md")
+    aicr("undeploy", other, "--yes").fails_with("wrong-deployer", naming="helmfile")

@@ -85,7 +85,7 @@ def test_a_command_sees_only_the_sandbox_and_leaves_nothing(machine):
     )
 
     assert (code, output) == (42, "node/gpu-0\nnode/system-0\nnode/system-1\n[] --gpu-nodes $x\n")
-    assert "ended what the command left running" in messages
+    assert "left running" in messages
     assert machine.leftovers() == []
     assert list(machine.home.iterdir()) == [own]
     assert own.read_text() == "the user's own"

@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from aicr.documents import reader
-from aicr.sandbox.copying import furnish, nodes_of
-from aicr.sandbox.ledger import Simulated
-from aicr.snapshot.inventory import inventory_of
-from aicr.snapshot.model import load_snapshot
+from aicr.core.documents import reader
+from aicr.recipe.snapshot.inventory import inventory_of
+from aicr.recipe.snapshot.model import load_snapshot
+from aicr.sandbox.copying import copy_objects, nodes_of
+from aicr.sandbox.simulation import Simulated
 from support.checking import node, snapshot_of
 from support.commands import aicr, snapshot_document
 
@@ -54,9 +54,9 @@ def test_gpu_nodes_get_the_gpus_that_they_will_have():
 def test_a_snapshot_must_have_its_nodes_and_excludes_the_counts(data):
     bare = data.write("bare.json", snapshot_document({"K8s.server": {"version": "v1.34.3"}}))
 
-    assert "does not record every node" in aicr("sandbox", "-s", bare, "--", "true").err
-    assert "cannot go with it" in aicr("sandbox", "-s", bare, "--gpu-nodes=0", "--", "true").err
-    assert "add --snapshot" in aicr("sandbox", "--context=a", "--", "true").err
+    aicr("sandbox", "-s", bare, "--", "true").fails_with("not-recorded")
+    aicr("sandbox", "-s", bare, "--gpu-nodes=0", "--", "true").fails_with("unused-option")
+    aicr("sandbox", "--context=a", "--", "true").fails_with("unused-option", at="--context")
 
 
 @pytest.mark.cluster
@@ -64,7 +64,7 @@ def test_what_is_left_out_is_not_copied(sandbox):
     objects = [existing("ServiceAccount", name, "partly-copied") for name in ("kept", "left")]
     inventory = inventory_of(loaded(snapshot_of([], objects=objects)))
 
-    furnish(sandbox, inventory, leave_out=lambda each: each.name == "left")
+    copy_objects(sandbox, inventory, leave_out=lambda each: each.name == "left")
 
     accounts = "/api/v1/namespaces/partly-copied/serviceaccounts"
     assert sandbox.api.find(f"{accounts}/kept")

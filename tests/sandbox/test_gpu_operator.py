@@ -4,7 +4,9 @@ import pytest
 
 from aicr.sandbox.session import Sandbox
 from support import gpu_stack
+from support.commands import problem_among
 from support.gpu_stack import EVICTION_LABEL, NEW, OLD, POLICIES, POLICY, STATE, GpuCluster
+from support.progress import WarningsTo
 from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
@@ -21,7 +23,7 @@ def warnings():
 
 @pytest.fixture(scope="module")
 def own_sandbox(warnings):
-    with Sandbox(warn=lambda problem: warnings.append(str(problem))) as running:
+    with Sandbox(progress=WarningsTo(warnings)) as running:
         yield running
 
 
@@ -59,7 +61,11 @@ def test_a_disabled_driver_has_no_daemon_set_but_the_runtime_class_is_made(gpus)
 
     eventually(lambda: gpus.find("/apis/node.k8s.io/v1/runtimeclasses/nvidia"))
     assert gpus.find(DAEMON_SET) is None
-    assert [key for key in gpus.labels("gpu-0") if "nvidia" in key] == ["nvidia.com/gpu.present"]
+    assert [key for key in gpus.labels("gpu-0") if "nvidia" in key] == [
+        "nvidia.com/gpu.deploy.client",
+        "nvidia.com/gpu.deploy.operator-validator",
+        "nvidia.com/gpu.present",
+    ]
 
 
 def test_nodes_go_through_the_states_one_at_a_time(gpus):
@@ -148,6 +154,4 @@ def test_a_bad_annotation_is_reported(gpus, warnings):
     gpus.steer("gpu-1", hold="loadin")
 
     eventually(lambda: gpus.policy_state() == "notReady")
-    warning = warnings.pop()
-    assert "node gpu-1" in warning
-    assert "unknown step 'loadin'" in warning
+    problem_among([warnings.pop()], "operator-blocked", naming=("gpu-1", "'loadin'"))

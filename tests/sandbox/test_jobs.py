@@ -14,9 +14,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from aicr.deployers import job_code
-from aicr.sandbox.bubblewrap import Confined
+from aicr.bundles import job_code
+from aicr.sandbox.bubblewrap import ConfinedProcess
 from aicr.sandbox.pods import FAIL, SIMULATED
+from aicr.sandbox.simulation import Simulated
 from aicr.sandbox.stand_ins import StandIn
 from support.commands import chart
 from support.files import served
@@ -94,7 +95,9 @@ def test_a_wrong_digest_fails_the_deploy_and_the_right_one_installs_the_crd(
     assert cluster.crd(group)
     (passed,) = (pod for pod in pods_of(cluster) if pod["status"]["phase"] == "Succeeded")
     assert SIMULATED not in passed["metadata"].get("annotations", {})
-    assert not [job for job in cluster.sandbox.simulated_jobs if cluster.namespace in job]
+    assert not [
+        job for job in cluster.sandbox.ledger.names(Simulated.JOB) if cluster.namespace in job
+    ]
 
     assert "nothing changed since Job" in cluster.run(bundle / "deploy.sh")
 
@@ -107,7 +110,7 @@ def test_a_script_ends_one_of_our_jobs_without_executing_it(cluster, crd_bundle)
         cluster.run(crd_bundle() / "deploy.sh")
 
     assert cluster.crd(f"{cluster.namespace}.example.com") is None
-    assert [job for job in cluster.sandbox.simulated_jobs if cluster.namespace in job]
+    assert [job for job in cluster.sandbox.ledger.names(Simulated.JOB) if cluster.namespace in job]
 
 
 class Job:
@@ -303,12 +306,12 @@ print(json.dumps({
 }))
 sys.exit(7)
 """
-    process = Confined(
+    process = ConfinedProcess(
         ["python3", "-I", "-S", "-c", probe, *map(str, hidden)],
         mounts={job_code.MOUNT: tmp_path},
         environment={"GIVEN": "1"},
         log=tmp_path / "log",
-        process_group=sandbox.process_group,
+        process_group=sandbox.processes.id,
     )
     eventually(lambda: not process.running)
     assert json.loads((tmp_path / "log").read_text()) == {

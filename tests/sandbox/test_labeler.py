@@ -2,9 +2,11 @@ import subprocess
 
 import pytest
 
-from aicr.catalog.registry import NodeLabelRule
-from aicr.kube.scheduling import Taint
+from aicr.core.kube.scheduling import Taint
+from aicr.recipe.catalog.registry import NodeLabelRule
 from aicr.sandbox.session import NodeSpec, Sandbox
+from support.commands import problem_among
+from support.progress import WarningsTo
 from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
@@ -32,7 +34,7 @@ def warnings():
 
 @pytest.fixture(scope="module")
 def labelled(warnings):
-    with Sandbox(nodes=NODES, label_rules=RULES, warn=warnings.append) as sandbox:
+    with Sandbox(nodes=NODES, label_rules=RULES, progress=WarningsTo(warnings)) as sandbox:
         yield sandbox
 
 
@@ -80,5 +82,4 @@ def test_a_label_that_kubernetes_refuses_is_reported(labelled, warnings, helm4, 
     install(labelled, helm4, tmp_path, "invalid", "not a key")
 
     (warning,) = eventually(lambda: warnings)
-    assert "the node labels of release invalid were not set" in warning.message
-    assert "not a key" in warning.message
+    problem_among([warning], "simulation-refused", naming=("release invalid", "not a key"))

@@ -7,8 +7,8 @@ import uuid
 
 import pytest
 
-from aicr.sandbox import inert, webhooks
-from aicr.snapshot.inventory import StorageClass
+from aicr.recipe.snapshot.inventory import StorageClass
+from aicr.sandbox import copying, webhooks
 from support.checking import manifest
 from support.waiting import eventually
 
@@ -111,7 +111,7 @@ def test_a_release_of_dead_servers_is_installed_upgraded_and_removed(sandbox, he
                 listener.accept()
 
     run("kubectl", "api-resources")
-    said = "\n".join(sandbox.simulated)
+    said = "\n".join(sandbox.ledger.sentences())
     for named in ("url.example.com", "a.example.com", "b.example.com", "dead"):
         assert f"{name}/{named}" in said
     assert f"widgets.{group}" in said
@@ -122,7 +122,7 @@ def test_a_release_of_dead_servers_is_installed_upgraded_and_removed(sandbox, he
 def test_claims_are_bound_as_a_cluster_would_bind_them(sandbox, name, request):
     api, core = sandbox.api, f"/api/v1/namespaces/{name}"
     for suffix, mode in (("late", "WaitForFirstConsumer"), ("now", "Immediate")):
-        path, body = inert.storage_class(StorageClass(f"{name}-{suffix}", "a.b/c", False, mode))
+        path, body = copying.storage_class(StorageClass(f"{name}-{suffix}", "a.b/c", False, mode))
         api.create(path, body)
         request.addfinalizer(lambda made=f"{path}/{name}-{suffix}": api.delete(made))
     eventually(lambda: api.items(f"{core}/serviceaccounts"))
@@ -148,7 +148,7 @@ def test_claims_are_bound_as_a_cluster_would_bind_them(sandbox, name, request):
     api.create(f"{core}/pods", manifest("v1", "Pod", "user", spec=spec))
     eventually(lambda: api.get(f"{core}/pods/user")["status"]["phase"] == "Running")
     assert bound().keys() == {"now", "late"}
-    assert any(f"{name}/late, {name}/now" in each for each in sandbox.simulated)
+    assert any(f"{name}/late, {name}/now" in each for each in sandbox.ledger.sentences())
 
     volume = f"/api/v1/persistentvolumes/{bound()['now']}"
     api.delete(f"{core}/persistentvolumeclaims/now")

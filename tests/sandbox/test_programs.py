@@ -4,8 +4,12 @@ import sys
 
 import pytest
 
-from aicr.errors import NotFoundError, UnavailableError
-from aicr.tools import places, programs
+from aicr.clients import programs
+from aicr.core import machine
+from aicr.core.errors import NotFoundError, UnavailableError
+from aicr.sandbox import control_plane
+from aicr.sandbox.session import Sandbox
+from support.errors import raises
 
 
 @pytest.fixture
@@ -39,7 +43,7 @@ def test_a_suitable_program_on_path_is_used(on_path, name, answer):
     ("name", "answer", "reason"),
     [
         ("helm", "v3.9.4+gdbc6d8e", "is version 3.9.4+gdbc6d8e, and aicr needs 3.13 or later"),
-        ("helm", "usage: helm", "does not tell its version"),
+        ("helm", "usage: helm", "does not print its version"),
         ("kubectl", "Client Version: v1.34.1-dispatcher", "is a dispatcher"),
         ("kube-apiserver", "Kubernetes v1.35.0", "is version 1.35.0, and aicr needs 1.34"),
     ],
@@ -71,24 +75,24 @@ def test_pinned_ignores_path(on_path, name, version):
 
 
 def test_an_unknown_program_gets_the_nearest_name():
-    with pytest.raises(NotFoundError, match="did you mean 'kubectl'"):
+    with raises(NotFoundError, "unknown-program", naming="'kubectl'"):
         programs.find("kubctl")
 
 
 def test_the_cache_follows_its_variable_then_xdg(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "xdg"))
     monkeypatch.setenv("AICR_CACHE_DIR", str(tmp_path / "own"))
-    assert places.cache_folder() == tmp_path / "own"
+    assert machine.cache_folder() == tmp_path / "own"
 
     monkeypatch.delenv("AICR_CACHE_DIR")
-    assert places.cache_folder() == tmp_path / "xdg" / "aicr"
+    assert machine.cache_folder() == tmp_path / "xdg" / "aicr"
 
 
 def test_without_rattler_the_error_names_the_extra(monkeypatch, tmp_path):
     monkeypatch.setenv("AICR_CACHE_DIR", str(tmp_path))
     monkeypatch.setitem(sys.modules, "rattler", None)
 
-    with pytest.raises(UnavailableError, match=r"pip install '\.\[sandbox\]'"):
+    with raises(UnavailableError, "missing-extra", naming="[sandbox]"):
         programs.pinned("etcd")
 
 
@@ -96,16 +100,17 @@ def test_a_cache_that_cannot_be_written_is_explained(monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("AICR_CACHE_DIR", str(tmp_path / "file"))
 
-    with pytest.raises(UnavailableError, match="set AICR_CACHE_DIR"):
+    with raises(UnavailableError, "unwritable", naming="AICR_CACHE_DIR"):
         programs.pinned("etcd")
 
 
+@pytest.mark.slow
 def test_concurrent_processes_mend_an_interrupted_install_once(tmp_path):
     """This downloads the smallest of the pinned packages."""
     program = tmp_path / "programs/shellcheck-0.11.0/bin/shellcheck"
     program.parent.mkdir(parents=True)
     program.write_text("half a file")
-    code = "from aicr.tools import programs; print(programs.pinned('shellcheck'))"
+    code = "from aicr.clients import programs; print(programs.pinned('shellcheck'))"
 
     processes = [
         subprocess.Popen(
@@ -122,3 +127,21 @@ def test_concurrent_processes_mend_an_interrupted_install_once(tmp_path):
     assert outputs == (f"{program}\n",) * 3, messages
     assert "".join(messages).count("Installing shellcheck") == 1
     assert "version: 0.11.0" in subprocess.check_output([program, "--version"], text=True)
+
+
+@pytest.mark.cluster
+def test_a_sandbox_that_runs_no_job_fetches_what_a_later_one_needs(tmp_path, monkeypatch):
+    """This downloads bubblewrap. The other programs are linked from the tests' cache."""
+    (tmp_path / "programs").mkdir()
+    for name in (*control_plane.PROGRAMS, "helm", "kubectl"):
+        prefix = programs.pinned(name).parents[1]
+        if not (tmp_path / "programs" / prefix.name).exists():
+            (tmp_path / "programs" / prefix.name).symlink_to(prefix)
+    monkeypatch.setenv("AICR_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    with Sandbox(gpu_nodes=0):
+        pass
+
+    monkeypatch.setitem(sys.modules, "rattler", None)
+    assert programs.find("bwrap").is_relative_to(tmp_path)

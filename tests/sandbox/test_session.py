@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from aicr.errors import UnavailableError
+from aicr.clients import programs
+from aicr.core.errors import UnavailableError
 from aicr.sandbox import control_plane
 from aicr.sandbox.session import Sandbox, check_platform
-from aicr.tools import programs
+from support.commands import problem_among
 from support.waiting import processes_under
 
 
@@ -33,8 +34,10 @@ def test_tests_see_no_cluster_by_default():
 
 @pytest.mark.parametrize("platform", ["darwin", "win32"])
 def test_another_platform_is_told_why_and_what_to_do(platform):
-    with pytest.raises(UnavailableError, match=f"(?s)cannot run on {platform}.*Linux container"):
+    with pytest.raises(UnavailableError) as raised:
         check_platform(platform)
+
+    assert problem_among(raised.value.problems, "unsupported-platform", naming=platform).hint
 
 
 @pytest.mark.cluster
@@ -62,7 +65,7 @@ def test_the_environment_has_the_chosen_helm_and_no_way_to_another_cluster(
 @pytest.mark.cluster
 def test_the_folder_is_private_and_the_only_port_is_the_api_servers(sandbox):
     sockets = set()
-    for pid in sandbox.pids.values():
+    for pid in sandbox.processes.pids.values():
         sockets |= {
             os.path.realpath(fd).rpartition("/")[2] for fd in Path(f"/proc/{pid}/fd").iterdir()
         }

@@ -10,6 +10,8 @@ import pytest
 
 from aicr.sandbox.api import Api, ApiError
 from aicr.sandbox.pods import FAIL, READY_AFTER, SIMULATED
+from support.commands import load
+from support.proxies import Proxy
 from support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
@@ -170,7 +172,7 @@ def test_annotations_hold_a_pod_back_until_they_pass_or_go(namespace):
     ("annotations", "message"),
     [
         ({READY_AFTER: "5"}, "'5' is not a positive duration"),
-        ({FAIL: "yes"}, "'yes' is neither"),
+        ({FAIL: "maybe"}, "not 'maybe'"),
         ({"sandbox.aicr.run/readyafter": "5s"}, f"did you mean '{READY_AFTER}'"),
     ],
 )
@@ -210,6 +212,21 @@ def test_the_api_server_wants_the_token(sandbox):
 
     with pytest.raises(ApiError, match="401"):
         stranger.get("/api/v1/nodes")
+
+
+def test_the_sandboxs_client_takes_no_proxy_and_no_kubeconfig(sandbox, monkeypatch, tmp_path):
+    (tmp_path / "config").write_text("not: [a kubeconfig")
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "config"))
+    token = load(sandbox.kubeconfig)["users"][0]["user"]["token"]
+    with Proxy("http") as proxy:
+        for name in ("HTTPS_PROXY", "https_proxy", "ALL_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.port}")
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+
+        api = Api(sandbox.api.port, token, sandbox.folder / "tls.crt")
+
+        assert (api.get("/version")["major"], proxy.hosts) == ("1", [])
 
 
 def test_the_kubelet_port_wants_the_key(sandbox):

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from aicr import BundleOptions
-from aicr.deployers import DEPLOYERS
-from aicr.server import parameters
+from aicr.app.server import routes
+from aicr.bundles.deployers import DEPLOYERS
 from support.commands import aicr, files_of
 from support.serving import Server, recipe_of
 from support.signing import key_pair
@@ -16,12 +16,15 @@ from support.signing import key_pair
 def test_a_bundle_is_what_the_command_writes(server, recipe, tmp_path, deployer):
     query = [
         ("deployer", deployer),
-        ("set", "gpuoperator:driver.version=580.1.2"),
+        # A number in place of text gives a warning.
+        ("set", "gpuoperator:driver.kernelModuleType=1"),
         ("accelerated-node-selector", "pool=gpu"),
         ("accelerated-node-selector", "zone=a"),
         ("nodes", "4"),
         ("serial", "true"),
     ]
+    if deployer in ("flux", "fleet", "argocd", "argocd-helm"):
+        query += [("repo", "https://git.example.com/stacks.git"), ("repo-path", "gpu")]
     (tmp_path / "recipe.json").write_text(json.dumps(recipe))
     flags = [f"--{name}={value}" for name, value in query]
     said = aicr("bundle", "-r", tmp_path / "recipe.json", "-o", tmp_path / "bundle", *flags).err
@@ -55,9 +58,12 @@ def test_an_earlier_request_leaves_no_trace(server, recipe):
 
 
 def test_many_warnings_do_not_swell_the_headers(server):
-    refs = [recipe_of(name=f"app-{n}")["componentRefs"][0] for n in range(60)]
+    text = {"mode": "a"}
+    refs = [recipe_of(name=f"app-{n}", overrides=text)["componentRefs"][0] for n in range(60)]
 
-    reply = server.bundle({"componentRefs": refs})
+    reply = server.bundle(
+        {"componentRefs": refs}, [("set", f"{ref['name']}:mode=1") for ref in refs]
+    )
 
     assert len(reply.headers.as_bytes()) < 4096
     assert len(json.loads(reply.archive().comment)) == 60
@@ -71,46 +77,52 @@ def test_bundlers_keeps_only_those_named(server, recipe):
 
 
 @pytest.mark.parametrize(
-    ("query", "phrase"),
+    ("query", "code", "naming"),
     [
-        ({"bundlers": "cert-manger"}, "'cert-manger' is not an enabled component"),
-        ({"bundlers": ""}, "names no component"),
-        ({"deployer": "helmet"}, "deployer: unknown deployer"),
-        ({"serial": "flase"}, "must be true or false"),
-        ({"app-name": "a"}, "cannot honour"),
-        ({"set": "nope:a=1"}, "unknown component 'nope'"),
-        ({"set-file": "nfd:a=values.yaml"}, "set-file is not supported"),
-        ({"registry-mirror": "mirror.example.com"}, "registry-mirror is not supported"),
-        ({"vendor-charts": "true"}, "vendor-charts: is off on this server"),
-        ({"attest": "true"}, "attest: is off on this server"),
+        ({"bundlers": "cert-manger"}, "unknown-component", "'cert-manger'"),
+        ({"bundlers": ""}, "empty-value", "bundlers: "),
+        ({"deployer": "helmet"}, "unknown-choice", "deployer: "),
+        (
+            {"argocd-project": "a"},
+            "not-for-this-deployer",
+            "`argocd-project`",
+        ),
+        ({"serial": "flase"}, "invalid-boolean", "serial: "),
+        ({"app-name": "a"}, "not-for-this-deployer", "app-name: "),
+        ({"set": "nope:a=1"}, "unknown-component", "'nope'"),
+        ({"set-file": "nfd:a=values.yaml"}, "unsupported", "set-file"),
+        ({"registry-mirror": "mirror.example.com"}, "unsupported", "registry-mirror"),
+        ({"vendor-charts": "true"}, "disabled-on-server", "vendor-charts: "),
+        ({"attest": "true"}, "disabled-on-server", "attest: "),
     ],
 )
-def test_a_bad_parameter_is_refused(server, recipe, query, phrase):
-    server.bundle(recipe, query).refused(phrase)
+def test_a_bad_parameter_is_refused(server, recipe, query, code, naming):
+    server.bundle(recipe, query).fails_with(code, naming=naming)
 
 
 @pytest.mark.parametrize(
-    ("body", "phrase"),
+    ("body", "code"),
     [
-        ({"kind": "RecipeResult"}, "no components"),
-        ({"componentRefs": recipe_of()["componentRefs"] * 2}, "app"),
-        (recipe_of(version=""), "has no version"),
-        (recipe_of() | {"metadata": {"artifacts": {"a": 1}}}, "artifact inventory"),
-        ({"kind": "RecipeMetadata", "spec": {"criteria": {}}}, "expected a recipe"),
-        ("{", "not valid YAML or JSON"),
+        ({"kind": "RecipeResult"}, "no-components"),
+        ({"componentRefs": recipe_of()["componentRefs"] * 2}, "duplicate-name"),
+        (recipe_of(version=""), "invalid-version"),
+        (recipe_of() | {"metadata": {"artifacts": {"a": 1}}}, "unsupported-artifacts"),
+        ({"kind": "RecipeMetadata", "spec": {"criteria": {}}}, "wrong-kind"),
+        ("{", "syntax-error"),
     ],
 )
-def test_a_bad_recipe_is_refused(server, body, phrase):
-    server.bundle(body).refused(phrase)
+def test_a_bad_recipe_is_refused(server, body, code):
+    server.bundle(body).fails_with(code)
 
 
 def test_every_option_of_the_python_api_is_a_parameter_or_is_refused_by_name():
-    offered = {each.keyword for each in parameters.BUNDLE} - {"bundlers", "attest"}
-    refused = {name.replace("-", "_") for name in parameters.REFUSED}
+    offered = {each.name.replace("-", "_") for each in routes.BUNDLE} - {"bundlers", "attest"}
+    refused = {name.replace("-", "_") for name in routes.REFUSED}
 
     assert offered == BundleOptions.__annotations__.keys() - refused
 
 
+@pytest.mark.slow
 def test_a_signed_bundle_verifies_and_a_lost_key_is_not_named(tmp_path):
     keys, key = key_pair(), tmp_path / "secret-place.key"
     key.write_bytes(keys.private.read_bytes())
@@ -121,6 +133,6 @@ def test_a_signed_bundle_verifies_and_a_lost_key_is_not_named(tmp_path):
         log = server.log()
 
     assert aicr("verify", tmp_path / "bundle", *keys.verifying_flags).code == 0
-    failed.refused("cannot sign", status=503)
+    assert failed.json(503)["code"] == "SERVICE_UNAVAILABLE"
     assert key.name not in failed.body.decode()
     assert key.name in log

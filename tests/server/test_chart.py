@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from aicr import __version__
-from aicr.stack.settings import DEFAULT_GATE_IMAGE
+from aicr.bundles.stack.settings import DEFAULT_GATE_IMAGE
 from support.serving import TOKEN, Server, until
 
 ROOT = Path(__file__).parents[2]
@@ -58,6 +58,7 @@ def test_it_installs_in_a_restricted_namespace(cluster, helm):
     assert run(helm, "uninstall", "aicrd", "-n", name, env=environment).returncode == 0
 
 
+@pytest.mark.slow
 def test_the_server_runs_on_what_the_pod_gives_it(helm4, data, tmp_path):
     """The sandbox runs no container, so this runs their commands on a volume like a ConfigMap's."""
     pod = pod_of(helm4, LEAST | CATALOG | {"env": {"AICR_RATE_LIMIT": 1_000_000}})

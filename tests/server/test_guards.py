@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from aicr.server.egress import is_listed, is_public
+from aicr.app.server.egress import is_listed, is_public
 from support.chart_sites import Answer, Site, archive, self_signed, sha256
 from support.commands import Data
 from support.serving import Server, recipe_of
@@ -43,9 +43,9 @@ def test_no_file_outside_the_catalog_is_read(own, folder, field, path):
     else:
         recipe = recipe_of(**{field: path if field == "valuesFile" else [path]})
 
-    message = own.bundle(recipe).refused()["message"]
+    is_linked = path.startswith(("link", "up"))
 
-    assert "is not a path inside the catalog" in message or "symbolic link" in message
+    own.bundle(recipe).fails_with("symbolic-link" if is_linked else "path-outside-catalog")
 
 
 def test_a_file_of_the_catalog_is_read_and_its_folder_is_never_named(own, folder):
@@ -53,7 +53,7 @@ def test_a_file_of_the_catalog_is_read_and_its_folder_is_never_named(own, folder
     missing = own.bundle(recipe_of(valuesFile="absent.yaml"))
 
     assert b"replicas: 3" in files["001-app/values.yaml"]
-    missing.refused("the catalog has no file absent.yaml")
+    missing.fails_with("catalog-file-missing", naming="absent.yaml")
     assert not any(str(folder).encode() in each for each in (*files.values(), missing.body))
 
 
@@ -62,7 +62,7 @@ def test_kustomize_is_not_run(own):
         built = {"name": "built", "type": "Kustomize", "source": f"{site.url}/repo", "tag": "v1"}
         recipe = {"componentRefs": [*recipe_of()["componentRefs"], built]}
 
-        own.bundle(recipe).refused("built is a Kustomize component")
+        own.bundle(recipe).fails_with("kustomize-component", naming="built")
         assert "001-app/values.yaml" in own.bundle(recipe, {"bundlers": "app"}).files()
     assert site.requests == []
 
@@ -72,11 +72,13 @@ def test_the_work_of_one_request_is_bounded(own):
     long_aliases = f"componentRefs: [{{overrides: {{a: &a {'x' * 10**5}, b: [{'*a,' * 99}]}}}}]"
     many_aliases = f"componentRefs: [&a [{'1,' * 500}], {'*a,' * 500}]"
 
-    own.bundle({"componentRefs": many}).refused("over 512 components")
-    own.bundle(recipe_of(manifestFiles=["inside.yaml"] * 3000)).refused("over 2048 files")
-    own.bundle(long_aliases).refused("stands for over")
-    own.bundle(many_aliases).refused("stands for over")
-    own.bundle(None, headers={"Content-Length": str(3 * 2**20)}).refused(status=413)
+    own.bundle({"componentRefs": many}).fails_with("too-many-components", naming="512")
+    own.bundle(recipe_of(manifestFiles=["inside.yaml"] * 3000)).fails_with(
+        "too-many-files", naming="2048"
+    )
+    own.bundle(long_aliases).fails_with("too-many-values")
+    own.bundle(many_aliases).fails_with("too-many-values")
+    own.bundle(None, headers={"Content-Length": str(3 * 2**20)}).json(413)
 
 
 @pytest.mark.parametrize(
@@ -112,43 +114,77 @@ def test_a_listed_host(url, verdict):
     assert is_listed(url, ("charts.example.com", "other.example.com:81")) is verdict
 
 
+@pytest.mark.slow
 def test_without_a_list_loopback_is_refused_by_any_name():
     with Site() as site, Server(AICR_ALLOW_VENDOR_CHARTS="true") as server:
         site.add()
         for url in (site.url, site.url.replace("127.0.0.1", "localhost")):
-            server.bundle(recipe_of(source=url), VENDOR).refused("public addresses only")
-        server.bundle(recipe_of(source=f"oci://{site.host}/a"), VENDOR).refused("does not fetch")
+            server.bundle(recipe_of(source=url), VENDOR).fails_with(
+                "cannot-vendor", naming="AICR_ALLOWED_CHART_HOSTS"
+            )
+        server.bundle(recipe_of(source=f"oci://{site.host}/a"), VENDOR).fails_with(
+            "host-not-allowed", naming=site.host
+        )
 
     assert site.requests == []
 
 
-def test_with_a_list_no_redirect_or_index_leads_to_another_host():
+@pytest.fixture(scope="module")
+def confined():
+    """A server, the one site that is on its list, and another."""
     with (
         Site() as listed,
         Site() as other,
         Server(AICR_ALLOW_VENDOR_CHARTS="true", AICR_ALLOWED_CHART_HOSTS=listed.host) as server,
     ):
+        other.add()
+        elsewhere = f"{other.url}/app-1.0.0.tgz"
         listed.add()
-        listed.add("indexed", urls=[f"{other.url}/indexed-1.0.0.tgz"])
+        listed.add("indexed", urls=[elsewhere])
         listed.add("moved")
-        listed.files["/moved-1.0.0.tgz"] = Answer(302, headers={"Location": f"{other.url}/a.tgz"})
+        listed.files["/moved-1.0.0.tgz"] = Answer(302, headers={"Location": elsewhere})
+        listed.files["/old/index.yaml"] = Answer(301, headers={"Location": "/older/index.yaml"})
+        listed.files["/older/index.yaml"] = Answer(307, headers={"Location": elsewhere})
+        yield server, listed, other
 
-        files = server.bundle(recipe_of(source=listed.url), VENDOR).files()
-        for ref in (
-            {"source": listed.url, "chart": "indexed"},
-            {"source": listed.url, "chart": "moved"},
-            {"source": other.url},
-            {"source": f"oci://{other.host}/a"},
-        ):
-            server.bundle(recipe_of(**ref), VENDOR).refused(f"does not fetch from {other.host}")
-        server.bundle(recipe_of(source=listed.url, version="2.0.0"), VENDOR).refused(status=404)
-        listed.login = "me:password"
-        server.bundle(recipe_of(source=listed.url), VENDOR).refused("answered 401")
+
+@pytest.mark.parametrize(
+    ("source", "chart"),
+    [
+        ("http://{other}", "app"),
+        ("oci://{other}/a", "app"),
+        ("http://{listed}", "indexed"),
+        ("http://{listed}", "moved"),
+        ("http://{listed}/old", "app"),
+    ],
+)
+def test_with_a_list_no_recipe_index_or_redirect_leads_to_another_host(confined, source, chart):
+    server, listed, other = confined
+    other.requests.clear()
+    recipe = recipe_of(source=source.format(listed=listed.host, other=other.host), chart=chart)
+
+    reply = server.bundle(recipe, VENDOR)
+
+    assert other.requests == []
+    code = "host-not-allowed" if source.startswith("oci") else "cannot-vendor"
+    reply.fails_with(code, naming=[other.host, "AICR_ALLOWED_CHART_HOSTS"])
+
+
+@pytest.mark.slow
+def test_a_listed_host_is_fetched_from(confined, monkeypatch):
+    server, listed, _ = confined
+
+    files = server.bundle(recipe_of(source=listed.url), VENDOR).files()
 
     assert listed.files["/app-1.0.0.tgz"].body in files.values()
-    assert other.requests == []
+    server.bundle(recipe_of(source=listed.url, version="2.0.0"), VENDOR).fails_with(
+        "cannot-vendor", naming="2.0.0", status=404
+    )
+    monkeypatch.setattr(listed, "login", "me:password")
+    server.bundle(recipe_of(source=listed.url), VENDOR).fails_with("cannot-vendor", naming="401")
 
 
+@pytest.mark.slow
 def test_helm_pulls_from_a_listed_registry_and_no_folder_of_the_server_is_named(tmp_path):
     certificate, key = self_signed(tmp_path)
     chart, config = archive(), b'{"name": "app", "version": "1.0.0", "apiVersion": "v2"}'
@@ -181,4 +217,4 @@ def test_helm_pulls_from_a_listed_registry_and_no_folder_of_the_server_is_named(
             assert list(tmp_path.rglob("*.tgz")) == []
 
     assert chart in files.values()
-    assert str(tmp_path) not in absent.refused("cannot vendor", status=404)["message"]
+    assert str(tmp_path) not in absent.fails_with("cannot-vendor", status=404)["message"]

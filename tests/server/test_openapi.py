@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 from support.serving import TOKEN, Server
 
@@ -23,6 +24,7 @@ def test_the_schema_of_a_recipe_fits_a_real_one(server, recipe):
     assert not validator.is_valid(recipe | {"componentRef": []})
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_fault(tmp_path):
     """For a longer run, set AICR_TEST_EXAMPLES."""
     examples = os.environ.get("AICR_TEST_EXAMPLES")

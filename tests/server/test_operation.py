@@ -12,10 +12,13 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from aicr import AicrError, __version__
-from aicr.server.rate_limit import Bucket
-from aicr.server.settings import read_settings
+from aicr.app.server.app import Bucket
+from aicr.app.server.settings import read_settings
 from support.chart_sites import Site
+from support.errors import raises
 from support.serving import EKS, TOKEN, Server, recipe_of, refusal_to_start, until
+
+pytestmark = pytest.mark.slow
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 VENDORING = {"AICR_ALLOW_VENDOR_CHARTS": "true"}
@@ -88,7 +91,7 @@ def test_the_token_the_rate_limit_and_the_allow_lists(tmp_path):
         "1",
         "3",
     )
-    for details in (reply.refused("not allowed")["details"] for reply in barred):
+    for details in (reply.fails_with("not-allowed")["details"] for reply in barred):
         assert (details["requested"], details["allowed"]) == ("gke", ["aks", "eks"])
     assert (limited.json(429)["retryable"], limited.headers["Retry-After"]) == (True, "1")
     assert counted["aicr_rate_limit_rejects_total",] == 1
@@ -123,7 +126,7 @@ def test_a_stop_fails_ready_first_and_lets_a_request_finish():
 
 def test_a_timeout_frees_the_worker():
     with held_bundle(AICR_BUNDLE_TIMEOUT_SECONDS=5) as (server, reply, _):
-        error = reply.result().refused("not done within 5 s", status=504)
+        error = reply.result().json(504)
 
         assert (error["code"], error["retryable"]) == ("TIMEOUT", True)
         assert "deploy.sh" in server.bundle(recipe_of()).files()
@@ -135,10 +138,10 @@ def test_a_lost_worker_fails_one_request_and_is_replaced():
         rows = [line.split() for line in listed.splitlines()]
         children = {pid for pid, parent, *_ in rows if int(parent) == server.process.pid}
         for pid, parent, *words in rows:
-            if parent in children and "aicr.server.worker" in words:
+            if parent in children and "aicr.app.server.worker" in words:
                 os.kill(int(pid), signal.SIGKILL)
 
-        error = reply.result().refused("its log has the cause", status=500)
+        error = reply.result().json(500)
 
         assert error["requestId"] in server.log()
         assert "deploy.sh" in server.bundle(recipe_of()).files()
@@ -150,7 +153,7 @@ def test_the_queue_of_bundles_has_an_end():
         waiting = [threads.submit(server.bundle, recipe_of()) for _ in range(63)]
         until(lambda: samples(server)["aicr_http_requests_in_flight",] == 65)
 
-        server.bundle(recipe_of()).refused("already waiting", status=429)
+        assert server.bundle(recipe_of()).json(429)["retryable"]
         go_on.set()
         assert {each.result().status for each in waiting} == {200}
 
@@ -166,41 +169,44 @@ def test_a_broken_catalog_or_list_stops_the_start(data):
 
 
 def test_without_the_extra_it_says_what_to_install():
-    code = "import sys; sys.modules['granian'] = None; import aicr.cli.main as m; m.run()"
+    code = "import sys; sys.modules['granian'] = None; import aicr.app.cli.main as m; m.run()"
     done = subprocess.run([sys.executable, "-c", code, "serve"], capture_output=True, text=True)
 
     assert done.returncode == 6
-    assert "pip install 'aicr[server]'" in done.stderr
+    assert "pip install '.[server]'" in done.stderr
 
 
 @pytest.mark.parametrize(
-    ("variables", "phrase"),
+    ("variables", "code", "at"),
     [
-        ({"PORT": "http"}, "PORT: must be a whole number"),
-        ({"AICR_LOG_LEVEL": "loud"}, "AICR_LOG_LEVEL: must be one of"),
-        ({"AICR_TOKEN": ""}, "AICR_TOKEN: the token must be"),
-        ({"AICR_TOKEN": TOKEN, "AICR_TOKEN_FILE": "token"}, "cannot be used with AICR_TOKEN"),
-        ({"AICR_TOKEN_FILE": "absent"}, "cannot read absent"),
-        ({"AICR_ALLOWED_OS": ","}, "lists nothing"),
-        ({"AICR_EXTERNAL_ONLY": "true"}, "needs AICR_DATA_DIR"),
-        ({"AICR_REQUIRE_EVIDENCE": "true"}, "AICR_REQUIRE_EVIDENCE: is not supported"),
-        ({"AICR_BINARY_ATTESTATION_FILE": "a"}, "AICR_BINARY_ATTESTATION_FILE: is not supported"),
-        ({"AICR_ALLOW_VENDOR_CHARTS": "ture"}, "must be true or false"),
-        ({"AICR_ALLOWED_CHART_HOSTS": "a.example.com"}, "has no effect without"),
-        (VENDORING | {"AICR_ALLOWED_CHART_HOSTS": "https://a"}, "is not HOST or HOST:PORT"),
-        (VENDORING | {"HELM_REPOSITORY_PASSWORD": "a"}, "AICR_HELM_REPOSITORY_HOST"),
-        (VENDORING | {"https_proxy": "http://127.0.0.1:1"}, "behind a proxy"),
-        ({"AICR_SIGNING_KEY": "k", "AICR_FULCIO_URL": "https://a"}, "cannot be used with"),
-        ({"AICR_FULCIO_URL": "https://a"}, "need each other"),
-        ({"AICR_REKOR_URL": "https://a"}, "has no effect without AICR_SIGNING_KEY"),
+        ({"PORT": "http"}, "invalid-count", "PORT"),
+        ({"AICR_LOG_LEVEL": "loud"}, "unknown-choice", "AICR_LOG_LEVEL"),
+        ({"AICR_TOKEN": ""}, "invalid-token", "AICR_TOKEN"),
+        ({"AICR_TOKEN": TOKEN, "AICR_TOKEN_FILE": "token"}, "conflicting-options", "_FILE"),
+        ({"AICR_TOKEN_FILE": "absent"}, "unreadable", "AICR_TOKEN_FILE"),
+        ({"AICR_ALLOWED_OS": ","}, "empty-value", "AICR_ALLOWED_OS"),
+        ({"AICR_EXTERNAL_ONLY": "true"}, "data-required", "AICR_EXTERNAL_ONLY"),
+        ({"AICR_REQUIRE_EVIDENCE": "true"}, "unsupported", "AICR_REQUIRE_EVIDENCE"),
+        ({"AICR_BINARY_ATTESTATION_FILE": "a"}, "unsupported", "AICR_BINARY_ATTESTATION_FILE"),
+        ({"AICR_ALLOW_VENDOR_CHARTS": "ture"}, "invalid-boolean", "AICR_ALLOW_VENDOR_CHARTS"),
+        ({"AICR_ALLOWED_CHART_HOSTS": "a.example.com"}, "unused-option", "_CHART_HOSTS"),
+        (VENDORING | {"AICR_ALLOWED_CHART_HOSTS": "https://a"}, "invalid-value", "_CHART_HOSTS"),
+        (VENDORING | {"HELM_REPOSITORY_PASSWORD": "a"}, "missing-option", "_PASSWORD"),
+        (VENDORING | {"https_proxy": "http://127.0.0.1:1"}, "missing-option", "https_proxy"),
+        (
+            {"AICR_SIGNING_KEY": "k", "AICR_FULCIO_URL": "https://a"},
+            "conflicting-options",
+            "AICR_SIGNING_KEY",
+        ),
+        ({"AICR_FULCIO_URL": "https://a"}, "missing-option", "AICR_FULCIO_URL"),
+        ({"AICR_REKOR_URL": "https://a"}, "unused-option", "AICR_REKOR_URL"),
         (
             {"AICR_SIGNING_KEY": "k", "AICR_REKOR_URL": "https://a", "AICR_TLOG_UPLOAD": "false"},
-            "can be false only",
+            "conflicting-options",
+            "AICR_TLOG_UPLOAD",
         ),
     ],
 )
-def test_a_setting_that_cannot_hold_is_refused(variables, phrase):
-    with pytest.raises(AicrError) as caught:
+def test_a_setting_that_cannot_hold_is_refused(variables, code, at):
+    with raises(AicrError, code, at=at):
         read_settings(variables)
-
-    assert phrase in str(caught.value)

@@ -51,53 +51,62 @@ def test_head_gives_the_headers_alone(server):
 
 
 @pytest.mark.parametrize(
-    ("query", "phrase"),
+    ("query", "code", "naming"),
     [
-        ("", "no criteria provided: specify at least one of service, accelerator, intent, os, "),
-        ("service=any", "no criteria provided"),
-        ("servce=eks", "unknown parameter 'servce'"),
-        ("service=eks&service=gke", "service: cannot be both 'eks' and 'gke'"),
-        ("accelerator=h100&gpu=b200", "cannot be both"),
-        ("service=ekz", "unknown service 'ekz'"),
-        ("service=eks&nodes=-1", "nodes: must be a whole number"),
-        ("service=%ff", "not UTF-8"),
-        ("service=eks&snapshot=s.yaml", "snapshot is not supported"),
-        ("service=eks&" * 300, "over 256 parameters"),
-        ("service=" + "x" * 40_000, "the query is over"),
+        ("", "no-criteria", "service, accelerator, intent, os"),
+        ("service=any", "no-criteria", "service"),
+        ("servce=eks", "unknown-parameter", "'servce'"),
+        ("service=eks&service=gke", "conflicting-options", "'gke'"),
+        ("accelerator=h100&gpu=b200", "conflicting-options", "gpu: "),
+        ("service=ekz", "unknown-criterion", "'ekz'"),
+        ("service=eks&nodes=-1", "invalid-count", "nodes: "),
+        ("service=%ff", "not-text", "UTF-8"),
+        ("service=eks&snapshot=s.yaml", "unsupported", "snapshot"),
+        ("service=eks&" * 300, "too-large", "256"),
+        ("service=" + "x" * 40_000, "too-large", "32,768"),
     ],
     ids=lambda each: each[:30],
 )
-def test_a_bad_query_is_refused(server, query, phrase):
-    server.get(f"/v1/recipe?{query}").refused(phrase)
+def test_a_bad_query_is_refused(server, query, code, naming):
+    server.get(f"/v1/recipe?{query}").fails_with(code, naming=naming)
 
 
 @pytest.mark.parametrize(
-    ("query", "body", "phrase"),
+    ("query", "body", "code", "naming"),
     [
-        ({}, "criteria: {service: eks}\nprofil: a=b", "body:2"),
-        ({}, "criteria: {service: eks}\n---\nprofile: a=b", "a second YAML document"),
-        ({}, "kind: RecipeCriteria\nspec: {service: eks}", "kind"),
-        ({}, "criteria: {nodes: 100000000000000000000000}", "nodes"),
-        ({}, "", "body"),
-        ({"profile": "a=b"}, "criteria: {service: eks}\nprofile: a=c", "the URL has 'a=b'"),
-        ({"os": "ubuntu"}, "criteria: {service: eks}", "unknown parameter 'os'"),
+        ({}, "criteria: {service: eks}\nprofil: a=b", "unknown-key", "body:2"),
+        ({}, "criteria: {service: eks}\n---\nprofile: a=b", "second-document", "body:2"),
+        ({}, "kind: RecipeCriteria\nspec: {service: eks}", "unknown-key", "'kind'"),
+        ({}, "criteria: {nodes: 100000000000000000000000}", "invalid-count", "nodes"),
+        ({}, "", "wrong-type", "body"),
+        (
+            {"profile": "a=b"},
+            "criteria: {service: eks}\nprofile: a=c",
+            "conflicting-options",
+            "'a=b'",
+        ),
+        ({"os": "ubuntu"}, "criteria: {service: eks}", "unknown-parameter", "'os'"),
     ],
 )
-def test_a_bad_body_is_refused(server, query, body, phrase):
-    server.send("POST", "/v1/recipe", query, body, YAML).refused(phrase)
+def test_a_bad_body_is_refused(server, query, body, code, naming):
+    server.send("POST", "/v1/recipe", query, body, YAML).fails_with(code, naming=naming)
 
 
 def test_a_body_needs_its_type_and_has_a_limit(server):
     as_text = {"Content-Type": "text/yaml"}
-    server.send("POST", "/v1/recipe", body="criteria: {}", headers=as_text).refused("Content-Type")
-    server.send("POST", "/v1/recipe", body="#" * 20_000, headers=YAML).refused(status=413)
+    server.send("POST", "/v1/recipe", body="criteria: {}", headers=as_text).fails_with(
+        "wrong-content-type", naming="application/json"
+    )
+    server.send("POST", "/v1/recipe", body="#" * 20_000, headers=YAML).fails_with(
+        "too-large", status=413
+    )
     chunks = iter([b"#" * 10_000] * 2)
-    server.send("POST", "/v1/recipe", body=chunks, headers=YAML).refused(status=413)
+    server.send("POST", "/v1/recipe", body=chunks, headers=YAML).fails_with("too-large", status=413)
 
 
 def test_unmet_criteria_come_with_their_completions(server):
     reply = server.get("/v1/recipe", {"service": "gke"}, headers={"X-Request-Id": "mine-1"})
-    error = reply.refused("no overlay supplies service=gke")
+    error = reply.fails_with("criteria-not-covered", naming="service=gke")
 
     assert (error["code"], error["retryable"]) == ("INVALID_REQUEST", False)
     assert error["requestId"] == reply.headers["X-Request-Id"] == "mine-1"
@@ -106,13 +115,14 @@ def test_unmet_criteria_come_with_their_completions(server):
 
 def test_a_warning_reaches_the_caller_each_time(server):
     criteria = EKS | {"accelerator": "b200"}
-    said = aicr("recipe", *flags(criteria)).err
+    said = aicr("recipe", *flags(criteria))
 
     for _ in range(2):
         headers = server.get("/v1/recipe", criteria).headers
         warnings = json.loads(headers["X-Aicr-Warnings"])
-        assert len(warnings) == int(headers["X-Aicr-Warning-Count"]) == said.count("warning: ")
-        assert warnings[0]["message"] in said
+        assert len(warnings) == int(headers["X-Aicr-Warning-Count"])
+        assert [each.get("code", "") for each in warnings] == [each.code for each in said.warnings]
+        assert warnings[0]["message"] == said.warnings[0].message
 
 
 def test_a_query_gives_one_value(server):
@@ -123,6 +133,10 @@ def test_a_query_gives_one_value(server):
     assert server.get("/v1/query", EKS | {"selector": selector}).json() == wanted
     assert server.send("POST", "/v1/query", body=body).json() == wanted
     assert "components" in server.get("/v1/query", EKS | {"selector": ""}).json()
-    server.get("/v1/query", EKS).refused("selector is missing")
-    server.send("POST", "/v1/query", body={"criteria": EKS}).refused("selector")
-    server.get("/v1/query", EKS | {"selector": "nope"}).refused("has no nope", status=404)
+    server.get("/v1/query", EKS).fails_with("missing-option", naming="selector")
+    server.send("POST", "/v1/query", body={"criteria": EKS}).fails_with(
+        "missing-key", naming="selector"
+    )
+    server.get("/v1/query", EKS | {"selector": "nope"}).fails_with(
+        "no-such-path", naming="nope", status=404
+    )

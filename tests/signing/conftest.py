@@ -1,6 +1,6 @@
 import pytest
 
-from aicr.tools import programs
+from aicr.clients import programs
 from support.sigstore import Sigstore
 
 

@@ -5,10 +5,12 @@ import json
 import pytest
 
 from aicr.bundles.verify import SIGNATURE
-from aicr.signing.envelope import normalised
+from aicr.clients.signing.envelope import normalised
 from support.commands import aicr
 from support.signing import key_pair
 from support.sigstore import ISSUER, Sigstore, token
+
+pytestmark = pytest.mark.slow
 
 SIGNER = "ci@example.com"
 
@@ -43,20 +45,27 @@ def test_only_the_named_signer_passes(data):
     def verify(*flags):
         return aicr("verify", root, *flags)
 
-    verify().refused(f"claims to be from {SIGNER}", "--require-creator")
-    verify("--require-creator=me@example.com").refused(f"signed by {SIGNER}, not by me@")
-    verify("--certificate-identity-regexp=ci@example").refused("not the signer that you named")
-    verify(f"--require-creator={SIGNER}", "--certificate-oidc-issuer=https://other.test").refused(
-        "not the signer that you named"
+    verify().fails_with("no-signer-named", naming=[SIGNER, "--require-creator"])
+    verify("--require-creator=me@example.com").fails_with(
+        "wrong-signer", naming=[SIGNER, "me@example.com"]
     )
-    verify(*key_pair().verifying_flags).refused("it is a keyless signature")
-    matched = verify(r"--certificate-identity-regexp=.+@example\.com")
+    verify("--certificate-identity-regexp=ci@example").fails_with("wrong-signer", naming=SIGNER)
+    verify(
+        f"--require-creator={SIGNER}", "--certificate-oidc-issuer=https://other.test"
+    ).fails_with("wrong-signer", naming=SIGNER)
+    verify(*key_pair().verifying_flags).fails_with("wrong-key")
+    pattern = r"--certificate-identity-regexp=.+@example\.com"
+    for name_alone in (pattern, f"--require-creator={SIGNER}"):
+        verify(name_alone).fails_with(
+            "issuer-not-checked", at=SIGNATURE, naming=[ISSUER, "--certificate-oidc-issuer"]
+        )
+    matched = verify(pattern, f"--certificate-oidc-issuer={ISSUER}")
     assert f"Signed by {SIGNER}, through {ISSUER}; log entry 0." in matched.out
-    assert "any issuer could have vouched" in matched.err
 
 
 def test_the_root_decides_which_authority_counts(data, sigstore, tmp_path, monkeypatch):
-    command = ("verify", data.bundle("--attest", "--yes").root, "--require-creator", SIGNER)
+    signer = ("--require-creator", SIGNER, "--certificate-oidc-issuer", ISSUER)
+    command = ("verify", data.bundle("--attest", "--yes").root, *signer)
     (tmp_path / "other").mkdir()
     other = Sigstore(tmp_path / "other")
     other.close()
@@ -65,9 +74,9 @@ def test_the_root_decides_which_authority_counts(data, sigstore, tmp_path, monke
 
     for part in ("certificateAuthorities", "tlogs", "ctlogs"):
         other.trust_root.write_text(json.dumps(ours | {part: theirs[part]}))
-        aicr(*command, "--trust-root", other.trust_root).refused("does not hold")
+        aicr(*command, "--trust-root", other.trust_root).fails_with("invalid-signature")
     monkeypatch.setenv("TUF_ROOT", str(tmp_path / "empty"))
-    aicr(*command).refused("aicr trust update", code=3)
+    aicr(*command).fails_with("no-trusted-root", naming="aicr trust update", exit_code=3)
     assert aicr(*command, "--trust-root", sigstore.trust_root).code == 0
 
 
@@ -80,11 +89,22 @@ def test_a_logged_key_needs_no_insecure_flag_and_its_entry_is_checked(data, monk
     (root / SIGNATURE).write_bytes(normalised(json.dumps(edited).encode()))
     monkeypatch.setenv("COSIGN_INSECURE_IGNORE_TLOG", "true")
 
-    aicr("verify", root, "--key", key_pair().public).refused("does not hold")
+    aicr("verify", root, "--key", key_pair().public).fails_with("invalid-signature")
 
 
 def test_an_authority_that_is_down_leaves_no_bundle(data, sigstore):
     flags = ("--fulcio-url=https://127.0.0.1:1", "--rekor-url", sigstore.url)
 
-    data.try_bundle("--attest", "--yes", *flags).refused("cannot sign", code=6)
+    data.try_bundle("--attest", "--yes", *flags).fails_with("unreachable", exit_code=6)
     assert (sigstore.entries, data.output.exists()) == ([], False)
+
+
+def test_a_config_can_name_the_signer_and_its_issuer(data, tmp_path):
+    root, config = data.bundle("--attest", "--yes").root, tmp_path / "config.json"
+
+    def verify(issuer):
+        policy = {"policy": {"requireCreator": SIGNER}, "trust": {"certificateOidcIssuer": issuer}}
+        config.write_text(json.dumps({"kind": "AICRConfig", "spec": {"verify": policy}}))
+        return aicr("verify", root, "--config", config).code
+
+    assert [verify(each) for each in (ISSUER, "https://other.test", "")] == [0, 2, 2]

@@ -13,12 +13,14 @@ def test_a_kms_key_signs_and_its_uri_or_public_half_verifies(data, sigstore, tmp
 
     assert f"Signed by {URI}; no log was checked" in aicr(*command, URI).out
     assert "Trust level: attested" in aicr(*command, tmp_path / "release.pub").out
-    aicr(*command, "hashivault://absent").refused("cannot get the key", code=6)
+    aicr(*command, "hashivault://absent").fails_with(
+        "key-unavailable", naming="hashivault://absent", exit_code=6
+    )
     sigstore.vault_key = Key()
-    aicr(*command, URI).refused(f"was not made with {URI}")
+    aicr(*command, URI).fails_with("wrong-key", naming=URI)
 
 
 def test_a_key_that_the_service_lacks_stops_the_run(data):
-    data.try_bundle("--attest", "--signing-key=hashivault://absent").refused("cannot sign")
+    data.try_bundle("--attest", "--signing-key=hashivault://absent").fails_with("signing-failed")
 
     assert not data.output.exists()

@@ -5,12 +5,15 @@ import pytest
 
 from aicr import __version__
 from aicr.bundles import checksums
+from aicr.bundles import trust as provenance
 from aicr.bundles.verify import SIGNATURE, UPSTREAM_PROVENANCE
-from aicr.signing import envelope, provenance
-from aicr.signing.sign import sign
-from support.commands import Data, aicr, files_of, load
+from aicr.clients.signing import envelope
+from aicr.clients.signing.sign import sign
+from support.commands import Data, aicr, files_of, load, problem_among
 from support.signing import cosign, key_pair
 from support.sigstore import b64
+
+pytestmark = pytest.mark.slow
 
 
 def attest(data, *flags):
@@ -82,10 +85,10 @@ def test_a_change_to_any_one_file_fails(signed, change, is_relisted):
 @pytest.mark.parametrize("path", ["001-app/extra.yaml", "attestation/more", UPSTREAM_PROVENANCE])
 def test_an_added_file_fails(signed, path):
     shutil.copy(signed / SIGNATURE, signed / path)
-    verify(signed).refused(f"{path}: is not listed")
+    verify(signed).fails_with("file-unlisted", at=path)
 
     relist(signed)
-    verify(signed).refused("does not cover this checksums.txt")
+    verify(signed).fails_with("signature-mismatch", at=SIGNATURE)
 
 
 def test_the_wrong_key_fails_whatever_level_is_asked_for(signed):
@@ -94,24 +97,26 @@ def test_the_wrong_key_fails_whatever_level_is_asked_for(signed):
 
     report = json.loads(result.out)
     assert (result.code, report["trustLevel"], report["signer"]) == (2, "unknown", None)
-    assert "was not made with" in result.err
+    problem_among(result.errors, "wrong-key", at=SIGNATURE)
 
 
 def test_the_signature_of_another_bundle_fails(signed, tmp_path):
     other = attest(Data(tmp_path / "other"), "--set=app:replicas=3")
     shutil.copy(other / SIGNATURE, signed / SIGNATURE)
 
-    verify(signed).refused("does not cover this checksums.txt")
+    verify(signed).fails_with("signature-mismatch", at=SIGNATURE)
 
 
 def test_a_removed_signature_fails_even_with_its_traces_gone(signed):
     shutil.rmtree(signed / "attestation")
-    aicr("verify", signed, "--min-trust-level=unverified").refused("says that it was signed")
+    aicr("verify", signed, "--min-trust-level=unverified").fails_with(
+        "signature-missing", at=SIGNATURE
+    )
 
     info = signed / "bundle-info.yaml"
     info.write_text(info.read_text().replace("attested: true", "attested: false"))
     relist(signed)
-    verify(signed, "--min-trust-level=unverified").refused("--key: cannot be met")
+    verify(signed, "--min-trust-level=unverified").fails_with("not-signed", at="--key")
 
 
 def test_an_edited_signature_fails(signed):
@@ -123,11 +128,11 @@ def test_an_edited_signature_fails(signed):
         json.dumps(provenance.statement(files_of(signed))).encode()
     )
     (signed / SIGNATURE).write_bytes(envelope.normalised(json.dumps(forged).encode()))
-    verify(signed).refused("or has changed since")
+    verify(signed).fails_with("wrong-key", at=SIGNATURE)
 
     forged["base64Signature"] = b64(json.dumps(json.loads(original)["dsseEnvelope"]).encode())
     (signed / SIGNATURE).write_text(json.dumps(forged))
-    verify(signed).refused("is not a Sigstore bundle", "base64Signature")
+    verify(signed).fails_with("not-a-signature", naming="base64Signature")
 
 
 def test_an_edited_hint_at_the_key_fails(signed):
@@ -135,14 +140,14 @@ def test_an_edited_hint_at_the_key_fails(signed):
     edited["verificationMaterial"]["publicKey"]["hint"] = b64(bytes(32))
     (signed / SIGNATURE).write_bytes(envelope.normalised(json.dumps(edited).encode()))
 
-    verify(signed).refused("has changed since it was written")
+    verify(signed).fails_with("signature-changed", at=SIGNATURE)
 
 
 def test_another_kind_of_statement_is_no_provenance(signed):
     statement = provenance.statement(files_of(signed)) | {"predicateType": "https://example.com/x"}
     (signed / SIGNATURE).write_bytes(sign(statement, key_pair().signer))
 
-    verify(signed).refused("and not provenance")
+    verify(signed).fails_with("wrong-statement", at=SIGNATURE, naming="https://example.com/x")
 
 
 def test_a_bundle_in_upstreams_layout_verifies_but_for_the_proof_of_its_program(signed, tmp_path):
@@ -156,27 +161,30 @@ def test_a_bundle_in_upstreams_layout_verifies_but_for_the_proof_of_its_program(
     result = verify(signed)
 
     assert "Trust level: attested" in result.out
-    assert f"{UPSTREAM_PROVENANCE}: was not checked" in result.err
+    assert (UPSTREAM_PROVENANCE in result.out, result.err) == (True, "")
 
 
 def test_a_signature_that_was_not_checked_is_no_pass(signed, monkeypatch):
     monkeypatch.setenv("COSIGN_INSECURE_IGNORE_TLOG", "true")
 
-    aicr("verify", signed).refused("was not checked", "--key")
-    aicr("verify", signed, "--key", key_pair().public).refused("no entry in a transparency log")
+    aicr("verify", signed).fails_with("no-key-given", naming="--key")
+    aicr("verify", signed, "--key", key_pair().public).fails_with("no-log-entry")
+    report = aicr("verify", signed, "--min-trust-level=unverified", "--format=json").data()
+    assert (report["trustLevel"], report["signer"]) == ("unverified", None)
+    assert [each["path"] for each in report["warnings"]] == [str(signed / SIGNATURE)]
 
 
 @pytest.mark.parametrize(
-    ("flag", "fault"),
+    ("flag", "code", "name"),
     [
-        ("--min-trust-level=verified", "only 'attested'"),
-        ("--require-creator=ci@example.com", "not by ci@example.com"),
-        ("--cli-version-constraint=99", f"made by version {__version__}"),
-        (f"--cli-version-constraint=< {__version__}", f"made by version {__version__}"),
+        ("--min-trust-level=verified", "trust-level-unmet", "'attested'"),
+        ("--require-creator=ci@example.com", "wrong-signer", "ci@example.com"),
+        ("--cli-version-constraint=99", "version-unmet", __version__),
+        (f"--cli-version-constraint=< {__version__}", "version-unmet", __version__),
     ],
 )
-def test_a_good_signature_can_still_miss_the_policy(signed, flag, fault):
-    verify(signed, flag).refused(fault)
+def test_a_good_signature_can_still_miss_the_policy(signed, flag, code, name):
+    verify(signed, flag).fails_with(code, naming=name)
 
 
 def test_the_policy_can_come_from_a_config(signed, tmp_path):
@@ -203,7 +211,7 @@ def test_signing_around_edited_values_warns_that_they_are_not_covered(signed, da
     (signed / "001-app/cluster-values.yaml").write_text("replicas: 9\n")
 
     assert "does not cover them" in data.bundle("--attest", *key_pair().signing_flags).notes
-    verify(signed).refused("cluster-values.yaml: has changed")
+    verify(signed).fails_with("file-changed", at="cluster-values.yaml")
 
 
 def test_a_config_can_ask_for_the_signature(data, tmp_path):
@@ -221,4 +229,6 @@ def test_an_image_layout_verifies_and_a_fault_names_it(data, tmp_path):
     assert aicr("bundle", "-o", layout, *flags).code == 0
 
     assert "Trust level: attested" in verify(layout).out
-    aicr("verify", layout, *key_pair("theirs").verifying_flags).refused(f"{layout}/{SIGNATURE}")
+    aicr("verify", layout, *key_pair("theirs").verifying_flags).fails_with(
+        "wrong-key", at=f"{layout}/{SIGNATURE}"
+    )

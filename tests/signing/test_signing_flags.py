@@ -5,11 +5,14 @@ import os
 import pytest
 
 from aicr.bundles.verify import SIGNATURE
-from aicr.tools import programs
+from aicr.clients import programs
 from support.commands import aicr, files_of
 from support.signing import key_pair
 from support.sigstore import token
 
+pytestmark = pytest.mark.slow
+
+CONFLICT = "conflicting-options"
 PASSWORD = "correct horse"
 
 
@@ -19,32 +22,38 @@ class Terminal(io.StringIO):
 
 
 @pytest.mark.parametrize(
-    ("flags", "fault"),
+    ("flags", "code", "at"),
     [
-        (["--signing-key=k", "--identity-token=t"], "cannot be used with --signing-key"),
-        (["--signing-key=k", "--oidc-device-flow"], "cannot be used with --signing-key"),
-        (["--signing-config=c", "--rekor-url=https://r"], "cannot be used with --signing-config"),
-        (["--tlog-upload=false"], "can be false only with --signing-key"),
-        (["--signing-key=k", "--tlog-upload=false", "--rekor-url=https://r"], "=false"),
-        (["--signing-key="], "--signing-key: is empty"),
-        (["--signing-key=k8s://keys/ours"], "k8s:// keys are not supported"),
-        ([f"--signing-key={__file__}"], "is not a private key"),
-        ([f"--signing-config={__file__}"], "is not a Sigstore signing config"),
-        (["--fulcio-url=http://127.0.0.1:1"], "must be an https:// URL"),
-        (["--rekor-url=https://me:hunter2@127.0.0.1:1"], "must be an https:// URL"),
-        (["--identity-token=hunter2"], "is neither an OIDC token nor a file"),
+        (["--signing-key=k", "--identity-token=t"], CONFLICT, "--identity-token"),
+        (["--signing-key=k", "--oidc-device-flow"], CONFLICT, "--oidc-device-flow"),
+        (["--signing-config=c", "--rekor-url=https://r"], CONFLICT, "--rekor-url"),
+        (["--tlog-upload=false"], CONFLICT, "--tlog-upload"),
+        (
+            ["--signing-key=k", "--tlog-upload=false", "--rekor-url=https://r"],
+            CONFLICT,
+            "--rekor-url",
+        ),
+        (["--signing-key="], "empty-value", "--signing-key"),
+        (["--signing-key=k8s://keys/ours"], "unsupported-scheme", "--signing-key"),
+        ([f"--signing-key={__file__}"], "invalid-key", __file__),
+        ([f"--signing-config={__file__}"], "invalid-signing-config", __file__),
+        (["--fulcio-url=http://127.0.0.1:1"], "invalid-url", "--fulcio-url"),
+        (["--rekor-url=https://me:hunter2@127.0.0.1:1"], "invalid-url", "--rekor-url"),
+        (["--identity-token=hunter2"], "invalid-token", "--identity-token"),
     ],
 )
-def test_faulty_flags_are_refused_before_anything_is_written(data, flags, fault):
+def test_faulty_flags_are_refused_before_anything_is_written(data, flags, code, at):
     result = data.try_bundle("--attest", *flags)
 
-    result.refused(fault)
+    result.fails_with(code, at=at)
     assert "hunter2" not in result.err
     assert not data.output.exists()
 
 
 def test_a_key_without_attest_is_refused(data):
-    data.try_bundle("--signing-key=k").refused("has no effect without --attest")
+    data.try_bundle("--signing-key=k").fails_with(
+        "unused-option", at="--signing-key", naming="--attest"
+    )
 
 
 def test_keyless_signing_needs_an_authority(data, sigstore):
@@ -53,7 +62,7 @@ def test_keyless_signing_needs_an_authority(data, sigstore):
 
     result = data.try_bundle("--attest", "--yes", "--signing-config", sigstore.signing_config)
 
-    result.refused("lists no certificate authority")
+    result.fails_with("no-authority", at=sigstore.signing_config)
 
 
 @pytest.mark.parametrize("flags", [[], ["--signing-key=k", "--tlog-upload"]])
@@ -61,14 +70,14 @@ def test_the_public_log_needs_consent(data, monkeypatch, flags):
     monkeypatch.setenv("COSIGN_IDENTITY_TOKEN", token("ci@example.com"))
     monkeypatch.setenv("COSIGN_PASSWORD", "")
 
-    data.try_bundle("--attest", *flags).refused("public transparency log", "--yes")
+    data.try_bundle("--attest", *flags).fails_with("needs-consent", naming=["Sigstore", "--yes"])
     assert not data.output.exists()
 
 
 def test_asking_for_consent_does_not_show_a_mirrors_password(data, monkeypatch):
     monkeypatch.setenv("TUF_MIRROR", "https://me:hunter2@127.0.0.1:1")
 
-    data.try_bundle("--attest").refused("the services that https://127.0.0.1:1 lists")
+    data.try_bundle("--attest").fails_with("needs-consent", naming="https://127.0.0.1:1")
 
 
 def test_the_answer_at_a_terminal_decides(data, sigstore, monkeypatch):
@@ -77,7 +86,9 @@ def test_the_answer_at_a_terminal_decides(data, sigstore, monkeypatch):
     monkeypatch.setenv("AICR_REKOR_URL", sigstore.url)
     monkeypatch.setattr("sys.stdin", Terminal("n\ny\n"))
 
-    data.try_bundle(*flags).refused(sigstore.url, code=9)
+    declined = data.try_bundle(*flags)
+    declined.fails_with("declined", exit_code=9)
+    assert sigstore.url in declined.err
     assert (sigstore.entries, data.output.exists()) == ([], False)
     data.bundle(*flags)
     assert len(sigstore.entries) == 1
@@ -98,7 +109,7 @@ def test_a_key_is_not_logged_unless_that_is_asked_for(data, sigstore, monkeypatc
 def test_the_wrong_password_is_named_and_writes_nothing(data):
     result = data.try_bundle("--attest", *key_pair("locked", PASSWORD).signing_flags)
 
-    result.refused("COSIGN_PASSWORD", code=4)
+    result.fails_with("wrong-password", naming="COSIGN_PASSWORD", exit_code=4)
     assert not data.output.exists()
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aicr.snapshot.diff import Change, compare
-from aicr.snapshot.model import Measurement, Snapshot, Subtype
+from aicr.recipe.snapshot.diff import Change, compare
+from aicr.recipe.snapshot.model import Measurement, Snapshot, Subtype
 from support.commands import UPSTREAM, aicr, load, needs_upstream, snapshot_document
 
 
@@ -49,13 +49,13 @@ def test_changes_are_sorted_by_path_and_counted(diff, tmp_path):
 def test_neither_metadata_nor_a_change_of_type_alone_is_drift(diff):
     result = diff({"a": 1, "b": True}, {"a": "1", "b": "true"}, "--fail-on-drift", "-t", "table")
 
-    assert result == (0, "No changes.\n", "")
+    assert result[:3] == (0, "No changes.\n", "")
 
 
 def test_drift_fails_after_the_result_is_written(diff, tmp_path):
     result = diff({"a": 1}, {"a": True}, "--fail-on-drift", "-o", tmp_path / "drift.json")
 
-    result.refused("has drifted: 0 added, 0 removed, 1 modified")
+    result.fails_with("drift", naming="0 added, 0 removed, 1 modified")
     assert json.loads((tmp_path / "drift.json").read_text())["summary"]["total"] == 1
 
 
@@ -69,9 +69,13 @@ def test_the_table_shows_where_long_values_differ(diff):
 def test_what_is_not_a_snapshot_and_a_table_for_a_config_map_are_refused(diff, tmp_path):
     (tmp_path / "recipe").write_text("kind: RecipeResult")
 
-    aicr("diff", "-b", tmp_path / "recipe", "--target", tmp_path / "recipe").refused("a snapshot")
-    aicr("diff", "-b", "-", "--target", "-").refused("cannot both read standard input")
-    diff({"a": 1}, {"a": 1}, "-o", "cm://a/b", "-t", "table").refused("takes no table")
+    recipes = aicr("diff", "-b", tmp_path / "recipe", "--target", tmp_path / "recipe")
+    piped = aicr("diff", "-b", "-", "--target", "-")
+    table = diff({"a": 1}, {"a": 1}, "-o", "cm://a/b", "-t", "table")
+
+    recipes.fails_with("wrong-kind", at="recipe:1", naming="Snapshot")
+    piped.fails_with("conflicting-options", naming=("--baseline", "--target"))
+    table.fails_with("conflicting-options", at="--format")
 
 
 def test_a_data_key_cannot_be_taken_for_context_or_items():

@@ -1,7 +1,7 @@
 import pytest
 
-from aicr.errors import InvalidInputError
-from aicr.snapshot.expressions import intersect, satisfies
+from aicr.core.errors import InvalidInputError
+from aicr.recipe.snapshot.expressions import intersect, satisfies
 
 
 @pytest.mark.parametrize(

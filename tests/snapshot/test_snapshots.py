@@ -1,13 +1,13 @@
 import pytest
 
-from aicr.catalog.criteria import STANDARD_VALUES
-from aicr.documents import reader
-from aicr.documents.document import Document
-from aicr.errors import ConflictError, InvalidInputError
-from aicr.snapshot.constraints import NODE_SET, Constraint, evaluate
-from aicr.snapshot.fingerprint import fingerprint
-from aicr.snapshot.model import load_snapshot
-from support.commands import snapshot_document
+from aicr.core.documents import reader
+from aicr.core.documents.document import Document
+from aicr.core.errors import ConflictError, InvalidInputError
+from aicr.recipe.catalog.criteria import STANDARD_VALUES
+from aicr.recipe.snapshot.constraints import NODE_SET, Constraint, evaluate
+from aicr.recipe.snapshot.fingerprint import fingerprint
+from aicr.recipe.snapshot.model import load_snapshot
+from support.commands import problem_among, snapshot_document
 
 GPUS = {"cloud.google.com/gke-accelerator": "nvidia-h100-80gb|a,b"}
 KNOWN = {dimension: text.split() for dimension, text in STANDARD_VALUES.items()}
@@ -61,8 +61,10 @@ def test_paths_to_readings(name, value, expected):
 def test_an_item_selector_must_match_once():
     readings = {"NetworkTopology.pfs": [{"data": {"rail": 0}}, {"data": {"rail": 0}}]}
 
-    with pytest.raises(ConflictError, match="2 items"):
+    with pytest.raises(ConflictError) as caught:
         outcome(readings, "NetworkTopology.pfs[rail=0].rail", "0")
+
+    problem_among(caught.value.problems, "ambiguous-item", naming="rail=0")
 
 
 @pytest.mark.parametrize(
@@ -93,19 +95,21 @@ def test_node_sets(labels, value, expected):
 
 
 @pytest.mark.parametrize(
-    ("labels", "value", "cause"),
+    ("labels", "value", "code"),
     [
-        (GPUS | {"tier": "hot|a (+3 more)"}, "!tier", "does not list every node"),
-        ([item("nvidia.com/gpu.present", "true", truncated=True)], "!tier", "does not list"),
-        (GPUS | {"tier.hot": "hot|a,b"}, "tier=hot", "ambiguous"),
-        (GPUS | {"tier.hot": "hot|a,b", "tier.cold": "cold|c"}, "tier.hot=hot", "ambiguous"),
-        (GPUS | {"tier.hot": "hot|a,b", "tier.cold": "cold|a"}, "tier=hot", "two values"),
-        (GPUS, "tier=a b", "not a valid label value"),
+        (GPUS | {"tier": "hot|a (+3 more)"}, "!tier", "node-list-truncated"),
+        ([item("nvidia.com/gpu.present", "true", truncated=True)], "!tier", "node-list-truncated"),
+        (GPUS | {"tier.hot": "hot|a,b"}, "tier=hot", "ambiguous-label"),
+        (GPUS | {"tier.hot": "hot|a,b", "tier.cold": "cold|c"}, "tier.hot=hot", "ambiguous-label"),
+        (GPUS | {"tier.hot": "hot|a,b", "tier.cold": "cold|a"}, "tier=hot", "two-label-values"),
+        (GPUS, "tier=a b", "invalid-label"),
     ],
 )
-def test_a_node_set_that_cannot_be_told_is_an_error(labels, value, cause):
-    with pytest.raises(InvalidInputError, match=cause):
+def test_a_node_set_that_cannot_be_told_is_an_error(labels, value, code):
+    with pytest.raises(InvalidInputError) as caught:
         outcome({"NodeTopology.label": labels}, NODE_SET, value)
+
+    problem_among(caught.value.problems, code)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +128,7 @@ def test_a_gpu_model_is_matched_by_whole_words(model, accelerator):
     found = fingerprint(snapshot({"GPU.smi": {"gpu.model": model}}), KNOWN)
 
     assert found.values.get("accelerator") == accelerator
-    assert bool(found.warnings) == (accelerator is None)
+    assert found.seen["accelerator"] == [accelerator or model]
 
 
 def test_a_cluster_of_two_gpu_models_has_no_one_accelerator():
@@ -133,11 +137,11 @@ def test_a_cluster_of_two_gpu_models_has_no_one_accelerator():
     found = fingerprint(snapshot({"NodeTopology.label": labels}), KNOWN)
 
     assert (found.values, found.gpu_nodes) == ({}, 2)
-    assert "more than one accelerator: a100, h100" in str(found.warnings[0])
+    assert found.seen["accelerator"] == ["a100", "h100"]
 
 
 def test_gpu_facts_from_a_cpu_node_are_missing():
     readings = {"GPU.hardware": {"gpu-present": False, "driver-loaded": False}}
 
     assert outcome(readings, "GPU.hardware.driver-loaded", "false") == "unknown"
-    assert "a node with no GPU" in str(fingerprint(snapshot(readings), KNOWN).warnings[0])
+    problem_among(fingerprint(snapshot(readings), KNOWN).warnings, "probed-cpu-node")

@@ -1,8 +1,8 @@
-"""No credential in a URL reaches a bundle in silence, and no message repeats one."""
+"""No credential in a URL reaches a bundle, and no message repeats one."""
 
 import pytest
 
-from support.commands import chart, files_of
+from support.commands import chart, files_of, load
 
 WITH_CREDENTIALS = [
     "https://me:hush@example.com/a",
@@ -26,16 +26,17 @@ def pin(data, url):
 
 @pytest.mark.parametrize("url", WITH_CREDENTIALS)
 def test_credentials_are_refused_wherever_a_url_is_given(data, url):
-    results = [data.try_bundle("-d=flux", f"--repo={url}")]
+    results = [data.try_bundle("-d=flux", "--repo-path=a", f"--repo={url}")]
     for kind in ("Helm", "Kustomize"):
         data.acme({"name": "app", "type": kind, "source": url})
         results.append(data.recipe())
     pin(data, url)
     results.append(data.try_bundle())
 
-    for result in results:
-        result.refused("credentials")
-        assert "hush" not in result.err
+    results[0].fails_with("invalid-repository", at="--repo")
+    for result in results[1:]:
+        result.fails_with("credentials-in-url")
+    assert not any("hush" in result.err for result in results)
 
 
 @pytest.mark.parametrize(
@@ -55,27 +56,34 @@ def test_an_account_or_a_digest_is_no_credential(data, url):
     assert data.recipe().data()["componentRefs"][0]["source"] == url
 
 
-def test_each_query_is_bundled_with_one_warning_that_leaves_it_out(data):
-    data.registry(
-        chart("app"), chart("db") | {"helm": chart("db")["helm"] | {"defaultRepository": SIGNED}}
-    )
-    pin(data, SIGNED)
+@pytest.mark.parametrize("query", ["sig=hush", "t=hush", "ref=v1&x=hush", "hush"])
+def test_a_token_after_the_path_is_refused_wherever_a_url_is_given(data, query):
+    url = f"https://example.com/a?{query}"
+    results = [data.try_bundle("-d=flux", "--repo-path=a", f"--repo={url}")]
+    data.acme({"name": "app", "source": url})
+    results.append(data.try_bundle())
+    pin(data, url)
+    results.append(data.try_bundle())
 
-    bundle = data.bundle("-d=flux", f"--repo={SIGNED}")
-
-    for subject in ("the source of db", "the CRD widgets.example.com", "the repository's URL"):
-        assert f"{subject} has a query" in bundle.notes
-    assert bundle.notes.count("has a query") == 3
-    assert "hush" not in bundle.notes
-    assert SIGNED.encode() in files_of(bundle.root)["recipe.yaml"]
+    results[0].fails_with("invalid-repository", at="--repo")
+    for result in results[1:]:
+        result.fails_with("credentials-in-url")
+    assert not any("hush" in result.err for result in results)
+    assert not data.output.exists()
 
 
-@pytest.mark.parametrize("url", [SIGNED, WITH_CREDENTIALS[0]])
-def test_a_secret_that_only_the_carried_registry_holds_gets_a_warning(data, url):
+def test_a_query_that_chooses_a_file_is_bundled_in_silence(data):
+    pin(data, "https://example.com/a/crd.yaml?ref_type=tags&inline=false")
+
+    assert "warning" not in data.bundle().notes
+
+
+@pytest.mark.parametrize("url", [SIGNED, *WITH_CREDENTIALS])
+def test_the_carried_registry_loses_the_login_of_an_unused_source(data, url):
     data.registry(chart("app"), chart("db"), {"name": "idle", "helm": {"defaultRepository": url}})
 
     bundle = data.bundle()
 
-    assert url.encode() in files_of(bundle.root)["data/registry.yaml"]
-    assert "the registry's source of idle has" in bundle.notes
-    assert "hush" not in bundle.notes
+    assert not any(b"hush" in each for each in files_of(bundle.root).values())
+    idle = load(bundle.root / "data/registry.yaml")["components"][2]
+    assert idle["helm"]["defaultRepository"].endswith("example.com/a")

@@ -14,17 +14,9 @@ SLURM = (
 )
 DRA, LABELER = "nvidia-dra-driver-gpu", "dra-node-labeler"
 VARIABLE = "NODE_LABEL_FOR_GPU_POD_EVICTION"
+OWN, CLIENT = "nvidia.com/dra-kubelet-plugin", "nvidia.com/gpu.deploy.client"
+OWN_LABEL = f"--dra-eviction-node-label={OWN}=true"
 HOST_DRIVER = ("--set=gpuoperator:driver.enabled=false",)
-
-
-@pytest.fixture
-def bundle(tmp_path):
-    return lambda *flags: bundled(tmp_path / "bundle", *flags)
-
-
-@pytest.fixture
-def attempt(tmp_path):
-    return lambda *flags: aicr("bundle", "-o", tmp_path / "bundle", *flags)
 
 
 @pytest.fixture
@@ -40,13 +32,50 @@ def snapshot(tmp_path):
 def test_eviction_is_wired_by_default(bundle):
     written = bundle(*EKS, "--accelerated-node-selector=pool=gpu")
 
-    key = "nvidia.com/dra-kubelet-plugin"
-    assert written.values(DRA)["kubeletPlugin"]["nodeSelector"] == {"pool": "gpu", key: "true"}
-    assert written.values("gpu-operator")["driver"]["manager"]["env"] == [
-        {"name": VARIABLE, "value": key}
-    ]
-    assert written.notes.count(f"{key}=true") == 1
-    assert f"{key}=true" in (written.root / "README.md").read_text()
+    assert written.values(DRA)["kubeletPlugin"]["nodeSelector"] == {"pool": "gpu", CLIENT: "true"}
+    assert LABELER not in written.needs()
+    assert CLIENT not in written.notes
+    assert f"{CLIENT}=true" in (written.root / "README.md").read_text()
+
+
+def test_the_drivers_pod_is_the_same_with_and_without_the_labeler(bundle, tmp_path):
+    with_labeler = bundle(*EKS, OWN_LABEL).values("gpu-operator")
+    without = bundle(*EKS)
+    again = bundled(tmp_path / "again", "--recipe", without.root / "recipe.yaml")
+
+    assert with_labeler["driver"]["manager"]["env"] == [{"name": VARIABLE, "value": OWN}]
+    assert without.values("gpu-operator") == again.values("gpu-operator") == with_labeler
+
+
+@pytest.mark.parametrize(
+    ("flag", "keys"),
+    [
+        (OWN_LABEL, {OWN, CLIENT}),
+        (f"--set={LABELER}:anything=1", {OWN, CLIENT}),
+        ("--set=gpuoperator:driver.manager.version=v0.11.0", {OWN}),
+    ],
+)
+def test_the_labeler_stays_where_it_is_asked_for_or_needed(bundle, flag, keys):
+    written = bundle(*EKS, flag)
+
+    assert written.values(DRA)["kubeletPlugin"]["nodeSelector"].keys() == keys
+    assert written.values(LABELER)["labelKey"] == OWN
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_warned"),
+    [
+        (("gpuoperator:devicePlugin.enabled=false",), True),
+        (
+            ("gpuoperator:devicePlugin.enabled=false", "dradriver:resources.gpus.enabled=true"),
+            False,
+        ),
+    ],
+)
+def test_moving_the_allocation_warns_only_if_nothing_is_left_to_do_it(bundle, flags, is_warned):
+    written = bundle(*EKS, *(f"--set={flag}" for flag in flags))
+
+    assert ("devicePlugin.enabled" in written.notes) == is_warned
 
 
 def test_another_label_rewrites_the_variable_and_keeps_the_others(bundle):
@@ -66,10 +95,9 @@ def test_another_label_rewrites_the_variable_and_keeps_the_others(bundle):
 
 
 def test_without_the_labeler_the_warning_says_where_the_label_belongs(bundle):
-    notes = bundle(*EKS, f"--set={LABELER}:enabled=false").notes
+    written = bundle(*EKS, OWN_LABEL, f"--set={LABELER}:enabled=false")
 
-    for phrase in ("Karpenter", "--node-labels", "no ResourceSlices", "DESIRED=0"):
-        assert phrase in notes
+    written.warns_of("label-not-set", naming=(OWN, "Karpenter", "--node-labels", "DESIRED=0"))
 
 
 @pytest.mark.parametrize(
@@ -83,22 +111,32 @@ def test_with_no_wiring_the_labeler_is_left_out(bundle, flag):
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"),
+    ("flags", "code", "name"),
     [
-        ((*EKS, "--dynamic=dradriver:kubeletPlugin"), "carries the DRA eviction label"),
-        ((*EKS, "--set-json=gpuoperator:driver.manager.env={}"), "must be a list, not a map"),
-        ((*EKS, "--dra-eviction-node-label=a=false"), "never pauses"),
-        ((*EKS, *HOST_DRIVER), "nvidiaDriverRoot=/"),
-        ((*EKS, *HOST_DRIVER), "labeler.assumeDriverInstalled=true"),
-        ((*EKS, "--set=dradriver:nvidiaDriverRoot=/"), "puts the driver in /run/nvidia/driver"),
-        ((*EKS, "--set=gpuoperator:hostPaths.driverInstallDir=//"), "cannot be /"),
-        ((*EKS, "--dynamic=gpuoperator:driver.enabled"), "decides who owns the driver"),
-        ((*EKS, "--dynamic=gpuoperator:devicePlugin"), "decides who allocates GPUs"),
-        ((*EKS, "--set=gpuoperator:operator.runtimeClass=x"), "runtimeClassName=x"),
-        ((*EKS, "--set=nvsentinel:global.tracing.enabled=true"), "tracing.endpoint is not set"),
+        ((*EKS, "--dynamic=dradriver:kubeletPlugin"), "dynamic-eviction-label", "kubeletPlugin"),
+        ((*EKS, "--set-json=gpuoperator:driver.manager.env={}"), "wrong-type", "env"),
+        ((*EKS, "--dra-eviction-node-label=a=false"), "unusable-eviction-label", ()),
+        ((*EKS, *HOST_DRIVER), "wrong-driver-root", "nvidiaDriverRoot=/"),
+        ((*EKS, *HOST_DRIVER), "CheckNVSentinelDriverLabelDetectable", "Installed=true"),
+        ((*EKS, "--set=dradriver:nvidiaDriverRoot=/"), "wrong-driver-root", "=/run/nvidia/driver"),
+        ((*EKS, "--set=gpuoperator:hostPaths.driverInstallDir=//"), "invalid-driver-dir", ()),
+        ((*EKS, "--dynamic=gpuoperator:driver.enabled"), "dynamic-driver", ()),
+        ((*EKS, "--dynamic=gpuoperator:devicePlugin"), "dynamic-allocation", ()),
+        ((*EKS, "--set=dradriver:resources.gpus.enabled=true"), "two-gpu-allocators", ()),
+        (
+            (*EKS, "--set=gpuoperator:operator.runtimeClass=x"),
+            "CheckNVSentinelRuntimeClassCoherence",
+            "runtimeClassName=x",
+        ),
+        (
+            (*EKS, "--set=nvsentinel:global.tracing.enabled=true"),
+            "CheckNVSentinelTracingEndpointRequired",
+            (),
+        ),
         (
             (*GATEWAY, "--set=nvsentinel:global.preflight.enabled=true"),
-            "preflight calls nvidia-dcgm",
+            "CheckNVSentinelPreflightDCGMReachable",
+            (),
         ),
         (
             (
@@ -107,7 +145,8 @@ def test_with_no_wiring_the_labeler_is_left_out(bundle, flag):
                 "--set=nvsentinel:preflight.gangDiscovery.name=kai",
                 "--set=kaischeduler:enabled=false",
             ),
-            "kai-scheduler is not in the bundle",
+            "CheckNVSentinelPreflightGangSchedulerRequired",
+            (),
         ),
         (
             (
@@ -115,14 +154,16 @@ def test_with_no_wiring_the_labeler_is_left_out(bundle, flag):
                 "--set=nvsentinel:global.nicHealthMonitor.enabled=true",
                 "--set=nvsentinel:global.metadataCollector.enabled=false",
             ),
-            "finds no NIC",
+            "CheckNVSentinelNicHealthMonitorRequiresMetadataCollector",
+            (),
         ),
-        ((*AKS, "--accelerated-node-toleration=*"), "a toleration with no key"),
-        ((*GKE, "--set=gcpdriverinstaller:installer.enabled=true"), "is owned by the profile"),
-        ((*GATEWAY, '--set-json=agentgateway:allowedSourceRanges="10.0.0.0/8"'), "must be a list"),
+        ((*AKS, "--accelerated-node-toleration=*"), "CheckWildcardAcceleratedToleration", ()),
+        ((*GKE, "--set=gcpdriverinstaller:installer.enabled=true"), "locked-value", "gpuStack"),
+        ((*GATEWAY, '--set-json=agentgateway:allowedSourceRanges="10.0.0.0/8"'), "wrong-type", ()),
         (
             (*GATEWAY, '--set-json=agentgateway:allowedSourceRanges=["10.0.0.1/8"]'),
-            "mean 10.0.0.0/8?",
+            "invalid-cidr",
+            "10.0.0.0/8",
         ),
         (
             (
@@ -132,28 +173,45 @@ def test_with_no_wiring_the_labeler_is_left_out(bundle, flag):
                 "--intent=training",
                 "--set=networkoperator:enabled=false",
             ),
-            "would stay NotReady",
+            "CheckNetworkOperatorPresent",
+            (),
         ),
-        ((*AKS, "--set-json=skyhookcustomizations:acceleratedTolerations=1"), "must be a list"),
-        ((*EKS, "--set-json=dradriver:kubeletPlugin.nodeSelector=[]"), "is a list, not a map"),
-        (SLURM[:4], "slinky-slurm needs a node selector"),
-        ((*SLURM, "--set=slinkyslurm:accounting.enabled=true"), "owned by the accounting mode"),
-        ((*SLURM, "--slurm-accounting-mode=on"), "unknown accounting mode"),
-        ((*EKS, "--slurm-accounting-mode=disabled"), "the recipe has no Slurm"),
-        ((*EKS, "--gke-tcpxo-interfaces=eth1=a"), "no TCPXO training runtime"),
+        ((*AKS, "--set-json=skyhookcustomizations:acceleratedTolerations=1"), "wrong-type", ()),
+        (
+            (*EKS, "--set-json=dradriver:kubeletPlugin.nodeSelector=[]"),
+            "path-blocked",
+            "nodeSelector",
+        ),
+        (SLURM[:4], "selector-required", "slinky-slurm"),
+        (
+            (*SLURM, "--set=slinkyslurm:accounting.enabled=true"),
+            "locked-value",
+            "--slurm-accounting-mode",
+        ),
+        ((*SLURM, "--slurm-accounting-mode=on"), "invalid-choice", ()),
+        (
+            (*EKS, "--slurm-accounting-mode=disabled"),
+            "option-not-applicable",
+            "--slurm-accounting-mode",
+        ),
+        (
+            (*EKS, "--gke-tcpxo-interfaces=eth1=a"),
+            "option-not-applicable",
+            "--gke-tcpxo-interfaces",
+        ),
     ],
 )
-def test_a_stack_that_would_not_work_is_refused(attempt, flags, message):
-    attempt(*flags).refused(message)
+def test_a_stack_that_would_not_work_is_refused(attempt, flags, code, name):
+    attempt(*flags).fails_with(code, naming=name)
 
 
-def test_the_flags_that_the_errors_name_mend_a_host_driver(bundle):
-    mends = (
+def test_the_flags_that_the_errors_name_fix_a_host_driver(bundle):
+    fixes = (
         "--set=dradriver:nvidiaDriverRoot=/",
         "--set=nvsentinel:labeler.assumeDriverInstalled=true",
     )
 
-    assert bundle(*EKS, *HOST_DRIVER, *mends).values(DRA)["nvidiaDriverRoot"] == "/"
+    assert bundle(*EKS, *HOST_DRIVER, *fixes).values(DRA)["nvidiaDriverRoot"] == "/"
 
 
 @pytest.mark.parametrize(
@@ -170,10 +228,6 @@ def test_the_recipe_records_the_driver_state(snapshot, loaded, more, state):
     assert recipe["metadata"].get("gpuDriverState") == state
 
 
-def test_a_second_driver_is_warned_of(bundle, snapshot):
-    assert "shows a GPU driver on the nodes" in bundle(*EKS, snapshot(True)).notes
-
-
 def test_gke_nodes_are_not_left_without_a_driver(attempt, snapshot):
     labels = {"cloud.google.com/gke-accelerator": "nvidia-h100-80gb|a"}
     opted_out = {
@@ -181,25 +235,29 @@ def test_gke_nodes_are_not_left_without_a_driver(attempt, snapshot):
         "K8s.gke-gpu-pools": {"gpu-driver-installation": "Disabled"},
     }
 
-    attempt(*GKE, snapshot(False, **{"NodeTopology.label": labels})).refused(
-        "gpuStack=bundle-installer",
-        "gke-no-default-nvidia-gpu-device-plugin=true",
-        "gpu-driver-version=disabled",
-        "gcp-driver-installer",
-        "Do not apply a standalone",
+    result = attempt(*GKE, snapshot(False, **{"NodeTopology.label": labels}))
+
+    result.fails_with(
+        "no-driver",
+        naming=(
+            "gpuStack=bundle-installer",
+            "gpu-driver-version=disabled",
+            "gke-no-default-nvidia-gpu-device-plugin=true",
+            "gcp-driver-installer",
+        ),
     )
     assert (
         attempt(*GKE, snapshot(False, **opted_out), "--profile=gpuStack=bundle-installer").code == 0
     )
 
 
-@pytest.mark.parametrize(("flags", "pods"), [((), "32"), (("--nodes=10",), "320")])
+@pytest.mark.parametrize(("flags", "pods"), [((), "2080000"), (("--nodes=10",), "320")])
 def test_gke_gets_a_quota_for_critical_pods(bundle, flags, pods):
     written = bundle(*GKE, *flags)
 
     (quota,) = map(load, written.folder("gpu-operator-pre").glob("manifests/*quota*"))
     assert quota["spec"]["hard"] == {"pods": pods}
-    assert ("admits only 32" in written.notes) == (not flags)
+    assert "warning" not in written.notes
 
 
 def test_the_gateway_admits_only_private_ranges_by_default(bundle):
@@ -222,19 +280,23 @@ def test_the_accounting_mode_decides_on_the_database(bundle, mode):
 def test_a_second_mariadb_operator_is_refused(attempt, snapshot):
     taken = snapshot(True, **{"K8s.mariadb-operator": {"collection-state": "crs-detected"}})
 
-    attempt(*SLURM, taken, "--slurm-accounting-mode=aicr-provided").refused("has MariaDB objects")
+    attempt(*SLURM, taken, "--slurm-accounting-mode=aicr-provided").fails_with(
+        "CheckMariaDBOperatorOwnershipCoherence"
+    )
 
 
 def test_tcpxo_networks_reach_the_trainer_and_are_then_fixed(bundle, attempt):
     flags = (*GKE, "--gpu=h100", "--intent=training", "--platform=kubeflow")
     networks = "--gke-tcpxo-interfaces=" + ",".join(f"eth{n}=net-{n}" for n in range(1, 9))
-    assert "TCPXO training runtime is left out" in bundle(*flags).notes
+    assert "--gke-tcpxo-interfaces" in (bundle(*flags).root / "README.md").read_text()
 
     interfaces = bundle(*flags, networks).values("kubeflow-trainer")["tcpxoInterfaces"]
 
     assert interfaces[7] == {"interfaceName": "eth8", "network": "net-8"}
-    attempt(*flags, networks, "--set=trainer:tcpxoInterfaces[0].network=x").refused("must stay")
-    attempt(*flags, "--gke-tcpxo-interfaces=eth1=a").refused("expected eth1=NETWORK")
+    attempt(*flags, networks, "--set=trainer:tcpxoInterfaces[0].network=x").fails_with(
+        "CheckGKETCPXOInterfacesCoherence"
+    )
+    attempt(*flags, "--gke-tcpxo-interfaces=eth1=a").fails_with("invalid-interfaces")
 
 
 def test_shared_volumes_are_mounted_in_every_login_and_node_set(bundle):

@@ -2,14 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aicr.documents.scalars import spell
-from aicr.documents.tree import format_path
-from aicr.errors import InvalidInputError, Location
-from aicr.stack.overrides import parse_set
-from aicr.workflows.bundling import inputs_from_options, make_bundle
-from aicr.workflows.options import BUNDLE_FIELDS, Options
+from aicr.bundles.make import bundle_inputs, make_bundle
+from aicr.bundles.request import BundleRequest
+from aicr.bundles.stack.overrides import parse_set
+from aicr.core.documents.scalars import spell
+from aicr.core.documents.tree import format_path, lookup, parse_path
+from aicr.core.errors import InvalidInputError, Location
+from aicr.core.request import bind
 from support import strategies
-from support.commands import bundled
+from support.commands import bundled, problem_among
 
 VALUES = "list: [{name: a}]\nmap: {key: 1}\nflag: true\ntext: old\n"
 
@@ -25,11 +26,13 @@ def test_set_keeps_the_path_and_the_text_of_the_value(path, text):
 
 
 @pytest.mark.parametrize(
-    ("argument", "noun"), [(b"app:caf\xe9=1", "path"), (b"app:name=caf\xe9", "value")]
+    ("argument", "at"), [(b"app:caf\xe9=1", "--set"), (b"app:name=caf\xe9", "--set app:name")]
 )
-def test_an_argument_that_is_not_utf8_is_refused(argument, noun):
-    with pytest.raises(InvalidInputError, match=f"the {noun} is not valid UTF-8"):
+def test_an_argument_that_is_not_utf8_is_refused(argument, at):
+    with pytest.raises(InvalidInputError) as caught:
         parse_set(argument.decode(errors="surrogateescape"), Location("--set"))
+
+    problem_among(caught.value.problems, "not-text", at=at)
 
 
 @pytest.mark.parametrize(
@@ -60,42 +63,69 @@ def test_an_override_changes_just_its_path(data, flag, assignment, changed):
 
 
 @pytest.mark.parametrize(
-    ("flag", "text", "message"),
+    ("flag", "text", "code"),
     [
-        ("--set", "ap:a=1", "did you mean 'app'?"),
-        ("--set", "a=1", "does not name a component and a path"),
-        ("--set", "app:a", "has no value"),
-        ("--set", "app:a=", "the value is empty"),
-        ("--set", "app:a..b=1", "not a valid path"),
-        ("--set", "app:enabled=flase", "enabled must be true or false"),
-        ("--set", "app:flag=flase", "flag is a boolean"),
-        ("--set", "app:list=x", "use --set-json"),
-        ("--set", "app:map=x", "use --set-json"),
-        ("--set", "app:text.deeper=x", "text is the text 'old', not a map"),
-        ("--set", "app:list[5]=x", "would leave a gap"),
-        ("--set-json", "app:enabled=false", "use --set app:enabled=false"),
-        ("--set-json", "app:a={b: 1}", "not valid JSON"),
-        ("--set-json", 'app:a={"b": 1, "b": 2}', "already set"),
-        ("--dynamic", "gone:a", "unknown component 'gone'"),
-        ("--dynamic", "app:a=1", "with no value"),
-        ("--dynamic", "app:list[0]", "replaces a list as a whole"),
-        ("--dynamic", "app:text.deeper", "not a map"),
+        ("--set", "ap:a=1", "unknown-component"),
+        ("--set", "a=1", "invalid-target"),
+        ("--set", "app:a", "missing-value"),
+        ("--set", "app:a=", "empty-value"),
+        ("--set", "app:a..b=1", "invalid-path"),
+        ("--set", "app:enabled=flase", "invalid-boolean"),
+        ("--set", "app:flag=flase", "invalid-boolean"),
+        ("--set", "app:list=x", "not-a-scalar"),
+        ("--set", "app:map=x", "not-a-scalar"),
+        ("--set", "app:text.deeper=x", "path-blocked"),
+        ("--set", "app:new={a,b}", "brackets-in-text"),
+        ("--set-json", 'app:list=[{"value": 1}]', "unnamed-item"),
+        ("--set-json", 'app:list=[{"name": "b", "$patch": "delete"}]', "unknown-item"),
+        ("--set-json", 'app:list=[{"$patch": "merge"}]', "unknown-patch"),
+        ("--set", "app:list[5]=x", "list-gap"),
+        ("--set-json", "app:enabled=false", "not-a-chart-value"),
+        ("--set-json", "app:a={b: 1}", "invalid-json"),
+        ("--set-json", 'app:a={"b": 1, "b": 2}', "duplicate-key"),
+        ("--dynamic", "gone:a", "unknown-component"),
+        ("--dynamic", "app:a=1", "unexpected-value"),
+        ("--dynamic", "app:list[0]", "dynamic-list-item"),
+        ("--dynamic", "app:text.deeper", "path-blocked"),
     ],
 )
-def test_an_override_that_cannot_take_effect_is_refused(data, flag, text, message):
+def test_an_override_that_cannot_take_effect_is_refused(data, flag, text, code):
     data.values(VALUES)
 
-    data.try_bundle(flag, text).refused(message, flag)
+    data.try_bundle(flag, text).fails_with(code, naming=flag)
     assert not data.output.exists()
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "value"),
+    [
+        ("env[0].value", "true", "true"),
+        ("driver.version", "580", "580"),
+        ("quoted", "7", "7"),
+        ("unavailable", "1", 1),
+    ],
+)
+def test_set_gives_text_where_only_text_can_be_meant(data, path, text, value):
+    data.values("{env: [{name: A}], driver: {version: 570.1.2}, quoted: '5', unavailable: 25%}")
+
+    values = data.bundle(f"--set=app:{path}={text}").values("app")
+
+    assert lookup(values, parse_path(path)) == value
+
+
+def test_a_mistyped_component_gets_a_suggestion(data):
+    data.try_bundle("--set=ap:a=1").fails_with("unknown-component", naming="'app'")
 
 
 def test_a_component_that_is_absent_or_disabled_takes_nothing(data):
     data.overlay("base", componentRefs=[{"name": "db"}])
-    data.try_bundle("--set", "application:a=1").refused("app is not in this recipe")
+    data.try_bundle("--set", "application:a=1").fails_with(
+        "not-in-recipe", at="--set application:a"
+    )
 
     data.acme({"name": "app", "overrides": {"enabled": False}})
-    data.try_bundle("--set", "app:a=1").refused("app is disabled")
-    data.try_bundle("--set", "app:enabled=true").refused("the recipe disables app")
+    data.try_bundle("--set", "app:a=1").fails_with("component-disabled", at="--set app:a")
+    data.try_bundle("--set", "app:enabled=true").fails_with("disabled-by-recipe")
     assert data.bundle("--set", "app:enabled=false").needs() == {"db": []}
 
 
@@ -105,7 +135,7 @@ def test_a_name_and_an_alias_combine_and_the_name_wins_aloud(data):
     bundle = data.bundle(*(f"--set={text}" for text in sets))
 
     assert bundle.values("app") == {"x": 1, "y": 2}
-    assert "--set application:x: x is overridden by --set app:x" in bundle.notes
+    bundle.warns_of("overridden", at="--set application:x", naming="--set app:x")
 
 
 def test_the_deeper_path_wins_in_any_order(data):
@@ -117,29 +147,44 @@ def test_the_deeper_path_wins_in_any_order(data):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
-    [("a: [", "values.yaml:"), ("- a", "must hold a map"), ("a: 1\n---\nb: 1", "second")],
+    ("text", "code"),
+    [("a: [", "syntax-error"), ("- a", "wrong-type"), ("a: 1\n---\nb: 1", "second-document")],
 )
-def test_a_malformed_values_file_gives_no_bundle(data, text, message):
+def test_a_malformed_values_file_gives_no_bundle(data, text, code):
     data.values(text)
 
-    data.try_bundle().refused(message)
+    data.try_bundle().fails_with(code, naming="values.yaml")
 
 
 def test_an_absent_values_file_gives_no_bundle(data):
     data.acme({"name": "app", "valuesFile": "gone.yaml"})
 
-    data.try_bundle().refused("acme.yaml:", "the catalog has no file gone.yaml")
+    data.try_bundle().fails_with("catalog-file-missing", naming=("acme.yaml:", "gone.yaml"))
 
 
 def test_a_doubtful_scalar_in_values_is_named(data):
-    data.values("tag: 24.10\nwait: no\nday: 2024-01-02")
+    data.values("ratio: 24.10\nwait: no\nday: 2024-01-02")
 
     bundle = data.bundle()
 
-    assert bundle.values("app") == {"tag": 24.1, "wait": "no", "day": "2024-01-02"}
-    assert "values.yaml:1: unquoted 24.10 reaches the chart as the number 24.1" in bundle.notes
-    assert "values.yaml:2: unquoted no is kept as text" in bundle.notes
+    assert bundle.values("app") == {"ratio": 24.1, "wait": "no", "day": "2024-01-02"}
+    bundle.warns_of("unquoted-number", at="values.yaml:1", naming="24.10")
+    bundle.warns_of("unquoted-boolean", at="values.yaml:2")
+
+
+def test_a_key_that_names_a_version_or_a_switch_leaves_no_doubt(data):
+    data.values("tag: 24.10\nappVersion: 1.0\nversion: 3\na: {enabled: no, rbacEnabled: On}")
+
+    bundle = data.bundle()
+
+    switches = {"enabled": False, "rbacEnabled": True}
+    assert bundle.values("app") == {
+        "tag": "24.10",
+        "appVersion": "1.0",
+        "version": 3,
+        "a": switches,
+    }
+    assert bundle.warnings == ()
 
 
 def test_each_value_knows_who_set_it(data):
@@ -159,8 +204,9 @@ def test_each_value_knows_who_set_it(data):
     )
     flags = {"--data": str(data.root), "--external-only": True, "--service": "acme"}
 
-    options = Options(flags | {"--set": ["app:size=3"]}, None, BUNDLE_FIELDS)
-    bundle = make_bundle(inputs_from_options(options))
+    request = bind(BundleRequest, flags | {"--set": ["app:size=3"]})
+    catalog = request.source.options.catalog.open()
+    bundle = make_bundle(bundle_inputs(catalog, request.source.load(catalog), request.options))
 
     values = bundle.stack.components["app"].values
     assert [(each.value, str(each.origin)) for each in values.history(("size",))] == [
@@ -183,7 +229,7 @@ def test_a_dynamic_path_moves_and_one_with_no_value_hides_no_default(data):
 def test_a_required_value_must_be_set_or_dynamic(data):
     data.app(requiredValues=["a.b"])
 
-    data.try_bundle().refused("app needs a value for a.b")
+    data.try_bundle().fails_with("required-value", naming="app:a.b")
     assert data.bundle("--set", "app:a.b=false").values("app") == {"a": {"b": False}}
     assert data.bundle("--dynamic", "app:a").values("app", "cluster-values.yaml") == {
         "a": {"b": ""}
@@ -195,7 +241,7 @@ def test_a_secret_is_neither_bundled_nor_printed(data):
 
     result = data.try_bundle("--set", "app:token=hunter2", "--dynamic", "app:token")
 
-    result.refused("app:token is a secret")
+    result.fails_with("secret-in-bundle", at="--set app:token")
     assert "hunter2" not in result.err
 
 

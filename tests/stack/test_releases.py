@@ -1,6 +1,6 @@
 import pytest
 
-from aicr.kube import names
+from aicr.core.kube import names
 from support.commands import chart, load
 
 
@@ -34,7 +34,7 @@ def test_an_edge_to_a_dropped_component_is_pruned_aloud(data):
     bundle = data.bundle("--set", "db:enabled=false")
 
     assert bundle.needs() == {"app-pre": [], "app": ["app-pre"], "web": []}
-    assert "app no longer waits for db" in bundle.notes
+    bundle.warns_of("dependency-disabled", naming=("app", "db"))
     assert load(bundle.root / "recipe.yaml")["deploymentOrder"] == ["app", "web"]
 
 
@@ -55,13 +55,13 @@ def test_two_releases_of_one_name_are_refused(data):
         {"name": "db-post", "manifestFiles": ["m.yaml"]},
     )
 
-    data.try_bundle().refused("would both have a release named db-post")
+    data.try_bundle().fails_with("duplicate-name", naming="db-post")
 
 
 def test_an_absent_manifest_gives_no_bundle(data):
     (data.root / "m.yaml").unlink()
 
-    data.try_bundle().refused("the catalog has no file m.yaml")
+    data.try_bundle().fails_with("catalog-file-missing", naming="m.yaml")
 
 
 def test_a_kustomization_gives_its_crds_a_release_of_their_own(data):
@@ -82,14 +82,14 @@ def test_a_kustomization_gives_its_crds_a_release_of_their_own(data):
         load(bundle.folder(name) / "templates/manifest.yaml")["kind"] for name in ("k-pre", "k")
     ]
     assert kinds == ["CustomResourceDefinition", "Widget"]
-    data.try_bundle("--set", "k:a=1").refused("takes no values")
+    data.try_bundle("--set", "k:a=1").fails_with("takes-no-values", at="--set k:a")
 
 
 def test_a_kustomization_that_does_not_build_gives_the_cause(data):
     data.write("k/kustomization.yaml", "resources: [gone.yaml]")
     data.acme({"name": "k", "type": "Kustomize", "path": "k"})
 
-    data.try_bundle().refused("kustomize cannot build", "gone.yaml")
+    data.try_bundle().refused("kustomize", "gone.yaml")
 
 
 def test_bundle_info_describes_the_build(data):
@@ -102,13 +102,10 @@ def test_bundle_info_describes_the_build(data):
     assert info["build"]["settings"] == {
         "attested": False,
         "checksums": True,
-        "readinessHooks": False,
+        "readinessHooks": True,
         "serial": True,
         "vendorCharts": False,
-        "nodeScheduling": {
-            "accelerated": {"tolerations": [{"operator": "Exists"}]},
-            "system": {"selector": {"a": "b"}, "tolerations": [{"operator": "Exists"}]},
-        },
+        "nodeScheduling": {"system": {"selector": {"a": "b"}}},
     }
     assert info["layout"]["releases"][0] == {
         "component": "app",

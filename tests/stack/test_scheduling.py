@@ -59,7 +59,7 @@ def test_tolerations_that_were_stated(data, in_file, in_overlay, flag, expected)
     def stated(value):
         return {} if value is None else {"t": value}
 
-    data.app(nodeScheduling={"system": {"tolerationPaths": ["t"]}})
+    data.app(nodeScheduling={"system": {"tolerationPaths": ["t"]}, "perNodeTolerationPaths": ["t"]})
     data.values(stated(in_file), overrides=stated(in_overlay))
 
     bundle = data.bundle(*(("--system-node-toleration", flag) if flag else ()))
@@ -79,7 +79,7 @@ def test_a_selector_yields_to_an_opt_out_and_aloud_to_set(data):
         "c": {"arch": "arm64", "pool": "sys"},
         "d": {"pool": "sys"},
     }
-    assert "--set app:b.mine: this takes the place of --system-node-selector" in bundle.notes
+    bundle.warns_of("overridden", at="--set app:b.mine", naming="--system-node-selector")
 
 
 @pytest.mark.parametrize(
@@ -100,27 +100,33 @@ def test_a_selector_yields_to_an_opt_out_and_aloud_to_set(data):
     ],
 )
 def test_kubernetes_syntax_is_enforced(data, flag, text):
-    data.try_bundle(flag, text).refused(f"error: {flag}: ")
+    result = data.try_bundle(flag, text)
+
+    assert (result.code, [str(each.at) for each in result.errors]) == (2, [flag])
 
 
 def test_one_label_cannot_have_two_values(data):
     flags = ("--system-node-selector=a=1", "--system-node-selector=a=2")
 
-    data.try_bundle(*flags).refused("a cannot be both '1' and '2'")
+    data.try_bundle(*flags).fails_with("conflicting-labels", naming=("'1'", "'2'"))
 
 
 def test_a_flag_that_reaches_nothing_is_named(data):
-    assert "takes --storage-class" in data.bundle("--storage-class", "fast").notes
+    data.bundle("--storage-class", "fast").warns_of("unused-option", at="--storage-class")
 
 
 def test_a_selector_is_required_once_a_storage_class_is_in_effect(data):
     tier = {"nodeSelectorPaths": ["nodes"], "requireNodeSelectorIfStorageClassSet": True}
     data.app(nodeScheduling={"system": tier}, storageClassPaths=["claim.class"])
     data.values("claim: {size: 1Gi}")
-    assert "claims a volume with no storage class" in data.bundle().notes
+    assert "warning" not in data.bundle().notes
 
-    data.try_bundle("--storage-class=fast").refused("app needs a node selector")
-    data.try_bundle("--storage-class=fast", "--dynamic=app:nodes").refused("needs nodes when")
+    data.try_bundle("--storage-class=fast").fails_with(
+        "selector-required", naming="--system-node-selector"
+    )
+    data.try_bundle("--storage-class=fast", "--dynamic=app:nodes").fails_with(
+        "dynamic-selector", at="--dynamic app:nodes"
+    )
     assert data.try_bundle("--storage-class=fast", "--set-json=app:nodes={}").code == 0
     assert data.try_bundle("--storage-class=fast", "--system-node-selector=a=b").code == 0
 
@@ -129,7 +135,9 @@ def test_an_enabled_shared_volume_needs_its_own_class(data):
     data.app(sharedStorageClassPaths=["home.class"])
     data.values("home: {enabled: true}")
 
-    data.try_bundle("--storage-class=fast").refused("--shared-storage-class")
+    data.try_bundle("--storage-class=fast").fails_with(
+        "no-shared-class", naming="--shared-storage-class"
+    )
     assert data.bundle("--shared-storage-class=nfs").values("app")["home"]["class"] == "nfs"
 
 
@@ -145,11 +153,11 @@ def test_a_validation_runs_where_its_conditions_hold(data):
         ],
     )
 
-    data.try_bundle().refused("app has no --accelerated-node-selector")
+    data.try_bundle().fails_with("CheckAcceleratedSelectorMissing")
     assert data.try_bundle("--accelerated-node-selector=a=b").code == 0
 
 
 def test_a_validation_that_cannot_run_is_no_pass(data):
     data.app(validations=[{"function": "CheckNothing", "severity": "error"}])
 
-    data.try_bundle().refused("CheckNothing, which aicr cannot run")
+    data.try_bundle().fails_with("unknown-function", naming="CheckNothing")

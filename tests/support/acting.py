@@ -5,7 +5,7 @@ import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from aicr.cluster.failures import ClusterError
+from aicr.clients.kube.errors import ClusterError
 
 
 def on_each(validation, path, act):

@@ -5,7 +5,7 @@ import os
 import socket
 import weakref
 
-from aicr.tools import programs
+from aicr.clients import programs
 from support import private_network
 from support.waiting import eventually
 
@@ -13,6 +13,8 @@ NAMESPACE = "argocd"
 APPLICATIONS = f"/apis/argoproj.io/v1alpha1/namespaces/{NAMESPACE}/applications"
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+# With Go's default, both programs spend much of their time collecting garbage.
+_ENVIRONMENT = {"GOGC": "400"}
 _prepared, _running = weakref.WeakSet(), weakref.WeakSet()
 
 
@@ -48,17 +50,18 @@ def start(sandbox):
         return
     _running.add(sandbox)
     prepare(sandbox)
-    group, argocd = sandbox._group, programs.pinned("argocd")
+    group, argocd = sandbox.processes, programs.pinned("argocd")
     redis, repo, repo_metrics, metrics = _free_ports(4)
-    cache = f"--redis=127.0.0.1:{redis}"
+    cache = [f"--redis=127.0.0.1:{redis}", "--redis-compress=none"]
     redis_flags = ["--bind", "127.0.0.1", "--port", redis, "--save", ""]
     group.start("redis", [programs.pinned("redis-server"), *redis_flags])
     (sandbox.folder / "repo-server").mkdir()
     addresses = ["--address=127.0.0.1", "--metrics-address=127.0.0.1"]
     group.start(
         "argocd-repo-server",
-        [argocd, cache, *addresses, f"--port={repo}", f"--metrics-port={repo_metrics}"],
+        [argocd, *cache, *addresses, f"--port={repo}", f"--metrics-port={repo_metrics}"],
         {
+            **_ENVIRONMENT,
             "ARGOCD_BINARY_NAME": "argocd-repo-server",
             "ARGOCD_GPG_ENABLED": "false",
             "ARGOCD_ASK_PASS_SOCK": str(sandbox.folder / "ask-pass.sock"),
@@ -70,8 +73,9 @@ def start(sandbox):
     flags = [f"--repo-server=127.0.0.1:{repo}", f"--metrics-port={metrics}"]
     group.start(
         "argocd-application-controller",
-        [argocd, "-n", NAMESPACE, cache, *flags],
+        [argocd, "-n", NAMESPACE, *cache, *flags, "--enable-k8s-event=none"],
         {
+            **_ENVIRONMENT,
             "ARGOCD_BINARY_NAME": "argocd-application-controller",
             "ARGOCD_FAKE_IN_CLUSTER": "true",
             "ARGOCD_SYNC_WAVE_DELAY": "0",

@@ -2,7 +2,7 @@
 
 import json
 
-from aicr.validate.performance.aiperf import EXPORT_MARK
+from aicr.cluster.validate.performance.inference import EXPORT_MARK
 
 GIB = 2**30
 

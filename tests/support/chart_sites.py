@@ -14,8 +14,11 @@ from typing import NamedTuple
 
 import pytest
 import yaml
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
-from aicr.stack.model import RemoteChart
+from aicr.core.charts import RemoteChart
 from support.charts import ECHO, chart_yaml
 
 
@@ -52,10 +55,6 @@ def archive(name="app", version="1.0.0", template=ECHO):
 
 def self_signed(folder):
     """A certificate for 127.0.0.1, and its key."""
-    from cryptography import x509
-    from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
-
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
     name, day = x509.Name.from_rfc4514_string("CN=charts"), datetime.timedelta(days=1)
     address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])

@@ -6,10 +6,11 @@ import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from aicr.deployers import helm
-from aicr.deployers.target import Target
-from aicr.stack.model import Component, Release, RemoteChart, Stack
-from aicr.stack.values import Values
+from aicr.bundles.deployers.helm import HELM
+from aicr.bundles.stack.model import Component, Release, Stack
+from aicr.bundles.stack.values import Values
+from aicr.clients.charts.store import _cache_file
+from aicr.core.charts import RemoteChart
 
 # A ConfigMap, named after the release, that holds the values which the chart was given.
 ECHO = """\
@@ -114,6 +115,9 @@ class ChartRepository:
                 member.size, member.mode = len(text.encode()), 0o644
                 archive.addfile(member, io.BytesIO(text.encode()))
         file = f"{name}-{version}.tgz"
+        if file not in self._archives:
+            # The cache outlives a test, and an earlier repository may have had this port.
+            _cache_file(RemoteChart(self.url, name, version)).unlink(missing_ok=True)
         self._archives[file] = name, buffer.getvalue()
         entry = {"apiVersion": "v2", "name": name, "version": version, "urls": [file]}
         self._index.setdefault(name, []).append(entry)
@@ -149,7 +153,7 @@ def stack(*releases, components=(), name="test", description="A test.", warnings
 
 
 def write_bundle(stack, folder):
-    for path, text in helm.render(stack, Target()).files.items():
+    for path, text in HELM.render(stack, HELM.options()).files.items():
         file = folder / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8")

@@ -1,7 +1,10 @@
 """Bundles of small charts, and what `aicr check` finds in them."""
 
 import json
+import re
+from unittest import mock
 
+from aicr.checks import report
 from support.charts import chart_yaml
 from support.commands import aicr, bundled, chart, snapshot_document
 
@@ -129,12 +132,31 @@ class Checking:
             "check", self.root, "--charts", self.charts, "--offline", *self.data.flags, *flags
         )
 
-    def findings(self, rule, *flags, snapshot=None):
-        """Those of one rule. Every release must have been rendered, and no rule may have broken."""
-        result = self.run("--format=json", *flags, snapshot=snapshot)
+    def all_findings(self, *flags, snapshot=None):
+        """As --format json gives them, each with the code that the JSON leaves out."""
+        with mock.patch.object(report, "as_json", wraps=report.as_json) as written:
+            result = self.run("--format=json", *flags, snapshot=snapshot)
         assert result.out, result.err
         found = json.loads(result.out)["findings"]
-        errors = [each for each in found if each["severity"] == "error"]
-        assert result.code == (8 if errors else 0)
-        assert rule == "not-checked" or [e for e in errors if e["rule"] == "not-checked"] == []
+        assert result.code == (8 if any(each["severity"] == "error" for each in found) else 0)
+        codes = (each.code for each in written.call_args.args[0])
+        return [each | {"code": code} for each, code in zip(found, codes, strict=True)]
+
+    def findings(self, rule, *flags, snapshot=None):
+        """Those of one rule. Every release must have been rendered, and no rule may have broken."""
+        found = self.all_findings(*flags, snapshot=snapshot)
+        broken = [e for e in found if (e["rule"], e["severity"]) == ("not-checked", "error")]
+        assert rule == "not-checked" or broken == []
         return [each for each in found if each["rule"] == rule]
+
+
+def named(text, *names):
+    """Those of the names that stand in the text as whole words, in the text's order."""
+    alternatives = "|".join(map(re.escape, names))
+    return re.findall(rf"(?<![\w-])(?:{alternatives})(?![\w-])", text)
+
+
+def undecided(findings, *rules):
+    """Those of the rules that could not tell, because of what the snapshot lacks."""
+    messages = (each["message"] for each in findings if each["code"] == "not-recorded")
+    return named("\n".join(messages), *rules)

@@ -84,6 +84,12 @@ class Cluster:
         for script in self._scripts:
             script.kill()
 
+    def forget_releases(self):
+        """Each later deploy.sh and snapshot would read them, and a Job may still be running."""
+        self.api.delete(self.path("secrets", "").rstrip("/") + "?labelSelector=owner=helm")
+        jobs = self.path("jobs", "", "/apis/batch/v1").rstrip("/")
+        self.api.delete(jobs, {"propagationPolicy": "Background"})
+
     def start(self, path, *arguments, stdin=subprocess.DEVNULL, **variables):
         script = Script(
             [BASH, path, *arguments],

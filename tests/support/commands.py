@@ -3,15 +3,19 @@
 import contextlib
 import io
 import json
+import re
 import signal
 import textwrap
+from collections import namedtuple
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pytest
 
-from aicr.cli.main import main
-from aicr.documents import reader
+from aicr.app.cli import console
+from aicr.app.cli.main import main
+from aicr.core.documents import reader
 
 UPSTREAM = Path(__file__).parents[3] / "shared" / "upstream"
 needs_upstream = pytest.mark.skipif(
@@ -19,10 +23,9 @@ needs_upstream = pytest.mark.skipif(
 )
 
 
-class Result(NamedTuple):
-    code: int
-    out: str
-    err: str
+class Result(namedtuple("Result", "code out err")):
+    # The problems behind the errors and warnings in `err`. They do not count in a comparison.
+    errors = warnings = ()
 
     def data(self):
         assert self.code == 0, self.err
@@ -33,15 +36,41 @@ class Result(NamedTuple):
         for phrase in phrases:
             assert phrase in self.err
 
+    def fails_with(self, code, *, at=None, naming=(), exit_code=2):
+        assert (self.code, self.out) == (exit_code, ""), self.err
+        return problem_among(self.errors, code, at=at, naming=naming)
+
+    def warns_of(self, code, *, at=None, naming=()):
+        return problem_among(self.warnings, code, at=at, naming=naming)
+
+
+def problem_among(problems, code, *, at=None, naming=()):
+    """`at` is the end of its place. `naming` is for names, values and flags, and not for prose."""
+    names = [naming] if isinstance(naming, str) else naming
+    for each in problems:
+        is_there = at is None or str(each.at).endswith(str(at))
+        if each.code == code and is_there and all(str(name) in str(each) for name in names):
+            return each
+    found = "".join(f"\n[{each.code}] {each}" for each in problems)
+    raise AssertionError(f"no {code} at {at} that names {names}, among:{found}")
+
 
 def aicr(*args):
     out, err = io.TextIOWrapper(io.BytesIO(), encoding="utf-8"), io.StringIO()
     handler = signal.getsignal(signal.SIGTERM)
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+    with (
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+        mock.patch.object(console, "fault", wraps=console.fault) as faults,
+        mock.patch.object(console, "warn", wraps=console.warn) as warnings,
+    ):
         code = main([str(arg) for arg in args])
     signal.signal(signal.SIGTERM, handler)
     out.flush()
-    return Result(code, out.buffer.getvalue().decode(), err.getvalue())
+    result = Result(code, out.buffer.getvalue().decode(), err.getvalue())
+    result.errors = tuple(call.args[0] for call in faults.call_args_list)
+    result.warnings = tuple(call.args[0] for call in warnings.call_args_list)
+    return result
 
 
 def load(path):
@@ -66,6 +95,10 @@ class Written(NamedTuple):
 
     root: Path
     notes: str
+    warnings: tuple = ()
+
+    def warns_of(self, code, *, at=None, naming=()):
+        return problem_among(self.warnings, code, at=at, naming=naming)
 
     def folder(self, release):
         (found,) = self.root.glob(f"[0-9][0-9][0-9]-{release}")
@@ -79,10 +112,20 @@ class Written(NamedTuple):
         return {release["name"]: release.get("needs", []) for release in releases}
 
 
+def with_repository(args):
+    """Adds what a GitOps deployer cannot do without, unless the arguments have it."""
+    line = " ".join(map(str, args))
+    reads_git = re.search(r"(?:^| )(-d|--deployer)[= ](flux|fleet|argocd)", line)
+    if not reads_git or re.search(r"helmop|[= ]oci(://|-layout:)", line):
+        return args
+    usual = {"--repo": "https://git.example.com/stacks.git", "--repo-path": "."}
+    return (*args, *(f"{k}={v}" for k, v in usual.items() if not re.search(f"{k}[= ]", line)))
+
+
 def bundled(output, *args):
-    result = aicr("bundle", "-o", output, *args)
+    result = aicr("bundle", *with_repository(("-o", output, *args)))
     assert result.code == 0, result.err
-    return Written(output, result.err)
+    return Written(output, result.err, result.warnings)
 
 
 class Data:
@@ -127,7 +170,8 @@ class Data:
         return aicr("recipe", *self.flags, "--service", "acme", *args)
 
     def try_bundle(self, *args):
-        return aicr("bundle", "-o", self.output, *self.flags, "--service", "acme", *args)
+        flags = (*self.flags, "--service", "acme", *with_repository(args))
+        return aicr("bundle", "-o", self.output, *flags)
 
     def bundle(self, *args):
         return bundled(self.output, *self.flags, "--service", "acme", *args)

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from support.checking import Checking, workload
-from support.commands import Data, aicr, snapshot_document
+from support.commands import Data, aicr, problem_among, snapshot_document
 from support.wire import kubeconfig_for, status
 
 IMAGE = "example.com/app:1"
@@ -86,6 +86,7 @@ class Site(ThreadingHTTPServer):
 class Verified(NamedTuple):
     code: int
     verdict: dict
+    errors: tuple
 
     def valid(self, *, signed):
         found = self.verdict
@@ -97,15 +98,16 @@ class Verified(NamedTuple):
         )
         return found
 
-    def invalid(self, cause, *phrases):
+    def invalid(self, cause, code=None, *, at=None, naming=()):
         found = self.verdict
         assert (self.code, found["exit"], found["signed"]) == (2, 2, False), found
         assert (found["failureCause"]["class"], found["pending"]) == (cause, False), found
-        for phrase in phrases:
-            assert phrase in "\n".join(found["problems"])
+        if code is not None:
+            problem = problem_among(self.errors, code, at=at, naming=naming)
+            assert str(problem._replace(hint=None)) in found["problems"]
 
 
 def verified(*arguments):
     result = aicr("evidence", "verify", "--format=json", *arguments)
     assert result.out, result.err
-    return Verified(result.code, json.loads(result.out))
+    return Verified(result.code, json.loads(result.out), result.errors)

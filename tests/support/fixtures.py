@@ -5,9 +5,12 @@ import contextlib
 import msgspec
 import pytest
 
+from aicr.sandbox.session import Sandbox
 from support import charts
 from support.checking import Checking
 from support.cluster import Cluster
+from support.gpu_stack import GpuCluster
+from support.progress import PrintedWarnings
 from support.wire import Wire
 
 
@@ -21,6 +24,21 @@ def repository():
 def cluster(sandbox, helm4, tmp_path):
     with contextlib.closing(Cluster(sandbox, helm4, tmp_path)) as opened:
         yield opened
+    opened.forget_releases()
+
+
+@pytest.fixture(scope="module")
+def own_sandbox():
+    """For a file whose tests change the nodes, or what else belongs to the whole cluster."""
+    with Sandbox(progress=PrintedWarnings()) as running:
+        yield running
+
+
+@pytest.fixture
+def gpus(own_sandbox):
+    cluster = GpuCluster(own_sandbox)
+    yield cluster
+    cluster.reset()
 
 
 @pytest.fixture

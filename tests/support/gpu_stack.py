@@ -6,8 +6,10 @@ cluster, so a GpuCluster needs a sandbox that no other test is using.
 """
 
 import json
+from pathlib import Path
 
 from aicr.incluster.workloads import PODS, dig, ready_since
+from aicr.recipe import catalog
 from aicr.sandbox.api import STRATEGIC_PATCH, ApiError
 from aicr.sandbox.nodes import timestamp
 from support.accounts import RBAC
@@ -19,6 +21,8 @@ PLUGIN = f"{DRA}-kubelet-plugin"
 OLD, NEW = "570.1.1", "580.2.2"
 STATE = "nvidia.com/gpu-driver-upgrade-state"
 EVICTION_LABEL = "nvidia.com/dra-kubelet-plugin"
+HAS_GPU = {"feature.node.kubernetes.io/pci-10de.present": "true"}
+NODES = "/api/v1/nodes"
 POLICIES = "/apis/nvidia.com/v1/clusterpolicies"
 POLICY = f"{POLICIES}/cluster-policy"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
@@ -32,15 +36,15 @@ DRIVER = {
 }
 
 
-def crd(kind="ClusterPolicy", plural="clusterpolicies", version="v1"):
+def crd(kind="ClusterPolicy", plural="clusterpolicies", version="v1", group="nvidia.com"):
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     served = {"served": True, "storage": True, "subresources": {"status": {}}, "schema": schema}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.nvidia.com"},
+        "metadata": {"name": f"{plural}.{group}"},
         "spec": {
-            "group": "nvidia.com",
+            "group": group,
             "scope": "Cluster",
             "names": {"plural": plural, "kind": kind},
             "versions": [{"name": version, **served}],
@@ -97,8 +101,19 @@ DRA_CHART = {
 }
 
 
-def publish(data, repository, *, operator_namespace=OPERATOR, dra_namespace="nvidia-dra-driver"):
-    """Serve the charts, and make `data` a catalog of the two."""
+def publish(
+    data,
+    repository,
+    *,
+    operator_namespace=OPERATOR,
+    dra_namespace="nvidia-dra-driver",
+    gated=False,
+    **of_operator,
+):
+    """Serve the charts, and make `data` a catalog of the two. `gated` adds the built-in gate."""
+    if gated:
+        path = f"components/{OPERATOR}/readiness.yaml"
+        data.write(path, (Path(catalog.__file__).parent / "builtin" / path).read_text())
 
     def entry(name, files, namespace, **more):
         chart = repository.add(name, files)
@@ -110,8 +125,17 @@ def publish(data, repository, *, operator_namespace=OPERATOR, dra_namespace="nvi
         }
         return {"name": name, "helm": helm, **more}
 
+    # As the real chart does with its subchart.
+    with_nfd = {"providesNodeLabels": [{"nodes": "gpu", "labels": HAS_GPU}]}
     data.registry(
-        entry(OPERATOR, OPERATOR_CHART, operator_namespace, hasSelfRefCRDs=True),
+        entry(
+            OPERATOR,
+            OPERATOR_CHART,
+            operator_namespace,
+            hasSelfRefCRDs=True,
+            **with_nfd,
+            **of_operator,
+        ),
         entry(DRA, DRA_CHART, dra_namespace),
     )
     operator = {"name": OPERATOR, "overrides": {"driver": {"version": OLD}}}
@@ -122,9 +146,11 @@ class GpuCluster:
     def __init__(self, sandbox):
         self.api = sandbox.api
         self.nodes = [n.name for n in sandbox.nodes if "nvidia.com/gpu" in n.allocatable]
-        self._labels = {name: self.labels(name) for name in self.nodes}
+        for name in self.nodes:
+            self.label(name, HAS_GPU)
+        self._as_found = {node["metadata"]["name"]: node for node in self.api.items(NODES)}
 
-    def install_operator(self, namespace=OPERATOR, **driver):
+    def install_operator(self, namespace=OPERATOR, wait=True, **driver):
         """What the chart would do, without Helm."""
         self.ensure(CRDS, crd())
         self.create(namespace, workload("Deployment", OPERATOR, "operator"))
@@ -136,7 +162,7 @@ class GpuCluster:
         }
         eventually(lambda: self.find(POLICIES))
         self.api.create(POLICIES, policy)
-        eventually(lambda: self.policy_state() == "ready")
+        eventually(lambda: self.policy_state() == "ready" or not wait)
 
     def install_plugin(self, name=PLUGIN, namespace="nvidia-dra-driver", selector=None, **spec):
         plugin = workload("DaemonSet", name, name, nodeSelector=selector or {"nodeGroup": "gpu"})
@@ -171,6 +197,10 @@ class GpuCluster:
     def set_ready(self, node, is_ready):
         status = {"conditions": [{"type": "Ready", "status": str(is_ready)}]}
         self.api.patch(f"/api/v1/nodes/{node}/status", {"status": status}, STRATEGIC_PATCH)
+
+    def scale_to_zero(self):
+        while self.nodes:
+            self.api.delete(f"{NODES}/{self.nodes.pop()}")
 
     def labels(self, node):
         return self.api.get(f"/api/v1/nodes/{node}")["metadata"]["labels"]
@@ -234,7 +264,11 @@ class GpuCluster:
             self.api.delete(f"{POLICIES}/{policy['metadata']['name']}")
         for group, plural, selector in (
             ("/apis/apps/v1", "deployments", ""),
-            ("/apis/apps/v1", "daemonsets", "app!=nvidia-driver-daemonset"),
+            (
+                "/apis/apps/v1",
+                "daemonsets",
+                "app notin (nvidia-driver-daemonset,nvidia-operator-validator)",
+            ),
             ("/apis/batch/v1", "jobs", ""),
             ("/api/v1", "configmaps", "app.kubernetes.io/part-of=aicr"),
             ("/api/v1", "secrets", "owner=helm"),
@@ -243,11 +277,12 @@ class GpuCluster:
                 namespace, name = each["metadata"]["namespace"], each["metadata"]["name"]
                 self._delete(f"{group}/namespaces/{namespace}/{plural}/{name}")
         self._delete(f"{RBAC}/clusterroles?labelSelector=app.kubernetes.io/part-of=aicr")
+        self._delete("/apis/resource.k8s.io/v1/resourceslices")
         eventually(lambda: not self.api.items("/api/v1/pods") and not any(self.states()))
-        for node, labels in self._labels.items():
-            self.label(node, dict.fromkeys(self.labels(node)) | labels)
-            self.api.patch(f"/api/v1/nodes/{node}", {"metadata": {"annotations": None}})
-            self.set_ready(node, True)
+        self._delete(NODES)
+        for node in self._as_found.values():
+            metadata = {key: node["metadata"][key] for key in ("name", "labels")}
+            self.api.create(NODES, node | {"metadata": metadata})
 
     def _delete(self, path):
         """The garbage collector may be first."""

@@ -1,10 +1,10 @@
 """The flags for every leaf of the built-in catalog, under every profile value."""
 
-from aicr.catalog.criteria import as_flags
-from aicr.recipe import survey
-from aicr.workflows.catalogs import open_catalog
+from aicr.recipe import listing
+from aicr.recipe.catalog.criteria import as_flags
+from aicr.recipe.catalog.opening import open_catalog
 
-# Slurm has no safe default for these: an unpinned pod binds its volume in the wrong zone.
+# Slurm needs the first: an unpinned pod binds its volume in the wrong zone.
 SLURM_FLAGS = (
     "--system-node-selector=nodeGroup=system",
     "--accelerated-node-selector=nodeGroup=gpu",
@@ -13,9 +13,15 @@ SLURM_FLAGS = (
 
 
 def every_request():
+    for name, flags in stock_requests():
+        yield name, (*flags, *(SLURM_FLAGS if "slurm" in flags else ()))
+
+
+def stock_requests():
+    """With no flag but the criteria and the profile."""
     catalog = open_catalog()
-    for leaf in survey.leaves(catalog):
-        for choice in survey.profile_choices(catalog, leaf):
+    for leaf in listing.leaves(catalog):
+        for choice in listing.profile_choices(catalog, leaf):
             flags = as_flags(leaf.stated).split() + ([f"--profile={choice}"] if choice else [])
             if leaf.stated:
-                yield f"{leaf.name}-{choice}", (*flags, *(SLURM_FLAGS if "slurm" in flags else ()))
+                yield f"{leaf.name}-{choice}", tuple(flags)

@@ -4,8 +4,8 @@ import html
 import random
 import re
 
-from aicr.checks.model import Finding
-from aicr.report.page import Column, Grid, Page, Step
+from aicr.app.report.page import Column, Grid, Page, Step
+from aicr.core.findings import Finding
 
 
 def words(file):

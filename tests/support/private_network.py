@@ -9,8 +9,8 @@ import socket
 import struct
 import sys
 
+from aicr.clients import programs
 from aicr.sandbox import control_plane
-from aicr.tools import programs
 
 REASON = "Argo CD listens on all interfaces, so it runs only under `make test-argocd`"
 

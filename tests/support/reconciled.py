@@ -4,8 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
-from aicr.documents import reader
-from aicr.documents.writer import to_yaml
+from aicr.core.documents import reader
+from aicr.core.documents.writer import to_yaml
 from support import gated
 from support.charts import ECHO
 from support.strategies import AWKWARD_FOR_TOOLS

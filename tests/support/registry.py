@@ -17,8 +17,8 @@ from pathlib import Path
 
 import pytest
 
-from aicr.oci import artifacts, client
-from aicr.oci.references import Reference, Transport
+from aicr.clients.oci import artifacts, client
+from aicr.clients.oci.references import Reference, Transport
 from aicr.sandbox import credentials
 from support.waiting import eventually
 

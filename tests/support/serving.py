@@ -13,6 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from aicr.core.errors import Problem
+from support.commands import problem_among
+
 AICRD = Path(sys.executable).with_name("aicrd")
 EKS = {"service": "eks", "accelerator": "h100", "os": "ubuntu", "intent": "training"}
 TOKEN = "a-token-for-the-tests"
@@ -35,10 +38,13 @@ class Reply(NamedTuple):
         archive = self.archive()
         return {name: archive.read(name) for name in archive.namelist()}
 
-    def refused(self, *phrases, status=400):
+    def fails_with(self, code, *, at=None, naming=(), status=400):
         error = self.json(status)
-        for phrase in phrases:
-            assert phrase in error["message"]
+        problems = [
+            Problem(e["message"], e.get("at"), e.get("hint"), e.get("code", ""))
+            for e in error["details"]["problems"]
+        ]
+        problem_among(problems, code, at=at, naming=naming)
         return error
 
 

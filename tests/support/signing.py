@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from aicr.signing.sign import Signer
-from aicr.signing.verify import Policy
-from aicr.tools import programs
+from aicr.clients import programs
+from aicr.clients.signing.sign import Signer
+from aicr.clients.signing.verify import Policy
 
 
 class KeyPair(NamedTuple):

@@ -4,9 +4,8 @@ import shutil
 
 import msgspec
 
-from aicr.deployers.target import Target
-from aicr.stack.model import Manifest, ManifestChart
-from aicr.workflows import deployers
+from aicr.bundles.deployers import DEPLOYERS, choosing
+from aicr.bundles.stack.model import Manifest, ManifestChart
 from support import charts
 
 OWN_NAMESPACE = """\
@@ -23,7 +22,8 @@ def manifests(text=charts.ECHO):
 
 
 def write(deployer, stack, root, **flags):
-    rendered = deployers.render(deployer, stack, Target(**flags))
+    chosen = DEPLOYERS[deployer]
+    rendered = choosing.render(chosen, stack, chosen.options(**flags))
     for folder in root.glob("[0-9][0-9][0-9]-*"):
         shutil.rmtree(folder)
     for path, text in rendered.files.items():

@@ -5,8 +5,8 @@ import json
 import uuid
 from typing import NamedTuple
 
-from aicr.cluster.connection import Connection
-from aicr.validate.builtin import PHASE_OF
+from aicr.clients.kube.connection import Connection
+from aicr.cluster.validate.selection import PHASE_OF
 from support.commands import aicr, chart, snapshot_file
 from support.waiting import eventually
 

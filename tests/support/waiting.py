@@ -5,11 +5,12 @@ from pathlib import Path
 
 
 def eventually(probe, seconds=60):
-    """The first true result of the probe."""
-    deadline = time.monotonic() + seconds
+    """The first true result of the probe. A long wait asks less often: most probes cost CPU."""
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := probe()):
         assert time.monotonic() < deadline, f"still {result!r} after {seconds} s"
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.25)
     return result
 
 

@@ -5,13 +5,14 @@ It stands in for faults of the network, and for what the API server would pass o
 
 import base64
 import contextlib
-import http.client
 import json
 import re
 import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote_plus
+
+import urllib3
 
 from support.commands import load
 
@@ -40,8 +41,10 @@ class Wire(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         config = load(sandbox.kubeconfig)
         authority = base64.b64decode(config["clusters"][0]["cluster"]["certificate-authority-data"])
-        self.tls = ssl.create_default_context(cadata=authority.decode())
-        self.target = sandbox.api.port
+        tls = ssl.create_default_context(cadata=authority.decode())
+        self.api_server = urllib3.HTTPSConnectionPool(
+            "127.0.0.1", sandbox.api.port, ssl_context=tls, maxsize=16, retries=False
+        )
         self.rules = []
         # "METHOD /path?query" of each request, unquoted.
         self.seen = []
@@ -61,6 +64,7 @@ class Wire(ThreadingHTTPServer):
     def close(self):
         self.shutdown()
         self.server_close()
+        self.api_server.close()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -84,12 +88,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(data)
 
     def passed_on(self):
-        wire = self.server
-        connection = http.client.HTTPSConnection("127.0.0.1", wire.target, context=wire.tls)
-        with contextlib.closing(connection):
-            connection.request(self.command, self.path, self.body or None, dict(self.headers))
-            response = connection.getresponse()
-            return response.status, response.read()
+        response = self.server.api_server.urlopen(
+            self.command, self.path, self.body or None, dict(self.headers)
+        )
+        return response.status, response.data
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = respond  # noqa: N815
 

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from aicr.catalog import loading, rules
-from aicr.documents import reader
-from aicr.snapshot.model import load_snapshot
-from aicr.workflows.options import ConfigFile
+from aicr.app.config.loading import ConfigLoader
+from aicr.core.documents import reader
+from aicr.recipe.catalog import loading, rules
+from aicr.recipe.snapshot.model import load_snapshot
 from support.commands import UPSTREAM, aicr, bundled, files_of, needs_upstream
 
 pytestmark = needs_upstream
@@ -40,18 +40,24 @@ def test_the_result_matches_upstreams(file):
         assert {k: ours.get(k) or None for k in wanted} == {k: v or None for k, v in wanted.items()}
 
 
-def test_every_recipe_bundles_and_helm_renders_its_local_charts(helm, tmp_path):
-    charts = {}
+@pytest.fixture(scope="module")
+def local_charts(tmp_path_factory):
+    """One folder for each distinct local chart, values included. Every bundle verifies."""
+    bundles, charts = tmp_path_factory.mktemp("bundles"), {}
     for file in EXPECTED:
-        root = bundled(tmp_path / file.stem, *CATALOG, *criteria_of(file)).root
+        root = bundled(bundles / file.stem, *CATALOG, *criteria_of(file)).root
         assert aicr("verify", root).code == 0
         for folder in (each.parent for each in root.glob("*/Chart.yaml")):
             content = {k: v for k, v in files_of(folder).items() if k != "install.sh"}
             charts[frozenset(content.items())] = folder
+    return list(charts.values())
 
+
+@pytest.mark.slow
+def test_every_recipe_bundles_and_helm_renders_its_local_charts(helm, local_charts):
     assert len(EXPECTED) == 24
     kinds = set()
-    for folder in charts.values():
+    for folder in local_charts:
         done = subprocess.run([helm, "template", folder], capture_output=True)
         assert done.returncode == 0, done.stderr
         kinds.update(each.value["kind"] for each in reader.read_all(done.stdout, "rendered"))
@@ -92,13 +98,13 @@ def test_the_gb200_snapshot_resolves():
 def test_the_h100_snapshot_is_below_its_floor():
     result = aicr("recipe", *CATALOG, "-s", UPSTREAM / "snapshots/h100.yaml", "--intent=training")
 
-    result.refused("K8s.server.version must be >= 1.32.4; found v1.30.14-eks-3025e55")
+    result.fails_with("overlay-excluded", naming=["K8s.server.version", "1.32.4", "v1.30.14-eks"])
 
 
 def test_recent_files_load():
     overlay = loading.parse_overlay(document("recent/overlay-cks.yaml"), external=True)
     mixin = loading.parse_mixin(document("recent/mixin-os-sles.yaml"))
-    config = ConfigFile.load(document("recent/config-kind-h100-training.yaml"))
+    config = ConfigLoader().load(document("recent/config-kind-h100-training.yaml"))
 
     assert [*rules.overlay_problems(overlay), *rules.spec_problems(mixin.spec, mixin.place)] == []
     assert config.spec["recipe"]["criteria"]["platform"] == "kubeflow"

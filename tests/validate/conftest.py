@@ -6,7 +6,7 @@ from aicr.sandbox.session import Sandbox
 from support.validation import Validation
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def sandbox():
     """Checks read the whole cluster, so they do not share one with what other tests leave."""
     with Sandbox() as running:

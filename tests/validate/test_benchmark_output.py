@@ -1,14 +1,14 @@
 import pytest
 
-from aicr.validate.model import FailedError
-from aicr.validate.performance import aiperf, nccl_output
+from aicr.cluster.validate.model import FailedError
+from aicr.cluster.validate.performance import inference, nccl
 from support.benchmarks import GIB, aiperf_log, all_reduce_log, nccl_line, row
 
 LAST_ROW = row(16 * GIB, 350.0)
 
 
 def test_the_largest_size_counts_and_not_the_best_or_the_average():
-    result = nccl_output.parse(all_reduce_log())
+    result = nccl.parse_all_reduce(all_reduce_log())
 
     assert result.largest == (16 * GIB, 350.0, 351.0)
     assert (result.host_of_rank[7], result.host_of_rank[8]) == ("nccl-launcher", "nccl-worker")
@@ -23,14 +23,14 @@ def test_the_largest_size_counts_and_not_the_best_or_the_average():
     ],
 )
 def test_only_connections_between_hosts_name_the_transport(via, transport):
-    assert nccl_output.parse(all_reduce_log(via=via)).transports == {transport}
+    assert nccl.parse_all_reduce(all_reduce_log(via=via)).transports == {transport}
 
 
 @pytest.mark.parametrize("column", [54, 87])
 def test_a_row_is_mended_where_nccl_wrote_into_it(column):
     broken = LAST_ROW[:column] + nccl_line("Connected all trees") + LAST_ROW[column:]
 
-    result = nccl_output.parse(all_reduce_log().replace(LAST_ROW, broken))
+    result = nccl.parse_all_reduce(all_reduce_log().replace(LAST_ROW, broken))
 
     assert result.largest == (16 * GIB, 350.0, 351.0)
 
@@ -46,7 +46,7 @@ left:7001:7040 [0] NCCL INFO Channel 00 : 1[7000] -> 0[7000] [receive] via NET/I
 # Avg bus bandwidth    : 23.19
 """  # noqa: E501
 
-    result = nccl_output.parse(log)
+    result = nccl.parse_all_reduce(log)
 
     assert (result.largest, result.transports) == ((GIB, 23.1, 23.28), {"NET/IB"})
 
@@ -67,13 +67,13 @@ left:7001:7040 [0] NCCL INFO Channel 00 : 1[7000] -> 0[7000] [receive] via NET/I
 )
 def test_an_all_reduce_that_proves_nothing_fails(log, reason):
     with pytest.raises(FailedError, match=reason):
-        nccl_output.parse(log)
+        nccl.parse_all_reduce(log)
 
 
 def test_the_first_token_is_given_in_milliseconds():
     log = aiperf_log(20, time_to_first_token={"unit": "sec", "p99": 2.5})
 
-    assert aiperf.parse(log, 20) == (61234.5, 2500)
+    assert inference.parse_aiperf(log, 20) == (61234.5, 2500)
 
 
 @pytest.mark.parametrize(
@@ -92,11 +92,11 @@ def test_the_first_token_is_given_in_milliseconds():
 )
 def test_an_aiperf_run_that_proves_nothing_fails(log, reason):
     with pytest.raises(FailedError, match=reason):
-        aiperf.parse(log, 20)
+        inference.parse_aiperf(log, 20)
 
 
 def test_failed_requests_come_with_their_cause():
     errors = [{"error_details": {"code": 503, "message": "no worker"}, "count": 2}]
 
     with pytest.raises(FailedError, match="2 of 20 requests failed\n2 x no worker"):
-        aiperf.parse(aiperf_log(18, error_summary=errors), 20)
+        inference.parse_aiperf(aiperf_log(18, error_summary=errors), 20)

@@ -98,37 +98,31 @@ def test_every_unmet_constraint_is_shown_and_no_check_runs(validation):
 
     result = aicr(*validation.command(phases, "--fail-on-error=false"))
 
-    result.refused(
-        "must be >= 1.35; found v1.34.3", "OS.release.ID must be ubuntu; the snapshot has no"
-    )
+    result.fails_with("constraint-unmet", naming=(">= 1.35", "v1.34.3"))
+    result.fails_with("constraint-unmet", naming=("OS.release.ID", "ubuntu"))
     assert validation.wire.seen == []
 
 
+MISSPELT = {"name": "Deployment.gpu-operator.verison", "value": "1"}
+
+
 @pytest.mark.parametrize(
-    ("phases", "flags", "phrase"),
+    ("phases", "flags", "code", "name"),
     [
-        ({"deployment": {"checks": ["operator-helth"]}}, [], "did you mean 'operator-health'?"),
-        ({"performance": {"checks": ["operator-health"]}}, ["--phase=deployment"], "belongs to"),
-        (OPERATOR, ["--skip-check=operator"], "unknown check 'operator'"),
-        (SMI, ["--skip-check=check-nvidia-smi"], "no check of deployment would run"),
-        (OPERATOR, ["--phase=deploy"], "did you mean 'deployment'?"),
-        (OPERATOR, ["--evidence-dir=e"], "no conformance check"),
-        (BOTH, ["--evidence-dir=e", "--skip-check=operator-health"], "would be incomplete"),
-        (SMI, ["--workload-image=cude=x"], "did you mean 'cuda'?"),
-        (SMI, ["--output=/"], "it is a folder"),
-        (
-            {
-                "deployment": {
-                    "constraints": [{"name": "Deployment.gpu-operator.verison", "value": "1"}]
-                }
-            },
-            [],
-            "did you mean 'Deployment.gpu-operator.version'?",
-        ),
+        ({"deployment": {"checks": ["operator-helth"]}}, [], "unknown-check", "operator-health"),
+        ({"performance": SMI["deployment"]}, ["--phase=deployment"], "wrong-phase", "performance"),
+        (OPERATOR, ["--skip-check=operator"], "unknown-check", "--skip-check"),
+        (SMI, ["--skip-check=check-nvidia-smi"], "phase-skipped", "deployment"),
+        (OPERATOR, ["--phase=deploy"], "unknown-choice", "deployment"),
+        (OPERATOR, ["--evidence-dir=e"], "nothing-to-report", "--evidence-dir"),
+        (BOTH, ["--evidence-dir=e", "--skip-check=operator-health"], "conflicting-options", ()),
+        (SMI, ["--workload-image=cude=x"], "unknown-image", "cuda"),
+        (SMI, ["--output=/"], "not-a-file", "/"),
+        ({"deployment": {"constraints": [MISSPELT]}}, [], "unknown-constraint", "operator.version"),
     ],
 )
-def test_a_mistake_is_refused_before_the_cluster_is_asked(validation, phases, flags, phrase):
-    aicr(*validation.command(phases, *flags)).refused(phrase)
+def test_a_mistake_is_refused_before_the_cluster_is_asked(validation, phases, flags, code, name):
+    aicr(*validation.command(phases, *flags)).fails_with(code, naming=name)
 
     assert validation.wire.seen == []
 
@@ -143,7 +137,9 @@ def test_no_cluster_skips_every_check_and_sends_nothing(validation):
 def test_a_check_that_takes_gpus_is_listed_with_the_context_and_needs_consent(validation):
     result = aicr(*validation.command(SMI))
 
-    result.refused("context test", "check-nvidia-smi: 1 GPU on every GPU node", "--yes")
+    result.fails_with("needs-consent", naming="--yes")
+    assert "context test" in result.err
+    assert "check-nvidia-smi: 1 GPU on every GPU node" in result.err
     assert validation.wire.seen == []
 
 
@@ -189,7 +185,9 @@ def test_evidence_replaces_its_own_pages_and_no_others(validation, tmp_path):
     ]
     assert test["message"] in (folder / "platform-health.md").read_text()
     (folder / "index.md").write_text("mine too")
-    aicr(*validation.command(phases, "--evidence-dir", folder)).refused("aicr did not write")
+    aicr(*validation.command(phases, "--evidence-dir", folder)).fails_with(
+        "foreign-file", at="index.md"
+    )
 
 
 def test_a_config_file_gives_the_settings(validation, tmp_path):

@@ -88,7 +88,7 @@ def test_each_node_where_nvidia_smi_is_wrong_is_named(validation):
         "check-nvidia-smi", constraints={"Deployment.gpu-driver.version": ">= 580.65.06"}
     )
 
-    outcome.failed("on node gpu-0", "NVIDIA-SMI has failed", "gpu-1 has driver 570.86.15")
+    outcome.failed("on node gpu-0", "NVIDIA-SMI has failed", "node gpu-1 is at 570.86.15")
 
 
 def test_a_pod_that_succeeds_without_listing_a_gpu_does_not_pass(validation):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from aicr import catalog
+from aicr.recipe import catalog
 from aicr.sandbox.stand_ins import StandIn
 from support import wire
 from support.commands import aicr, bundled, snapshot_file

@@ -1,6 +1,6 @@
 import pytest
 
-from aicr.documents import reader
+from aicr.core.documents import reader
 from aicr.sandbox.stand_ins import StandIn
 from support.commands import aicr
 
@@ -76,5 +76,6 @@ def test_its_exit_code_is_its_result(validation, flags, ending, status, phrase):
 def test_it_needs_an_account_that_exists(validation, flags):
     phases = {"deployment": {"checks": ["site-check"]}}
 
-    aicr(*validation.command(phases)).refused("must run under a ServiceAccount that you name")
-    aicr(*validation.command(phases, *flags[:3], "absent")).refused("no ServiceAccount", code=3)
+    aicr(*validation.command(phases)).fails_with("missing-option", naming=("site-check", flags[2]))
+    result = aicr(*validation.command(phases, *flags[:3], "absent"))
+    result.fails_with("unknown-service-account", at=flags[2], naming="absent", exit_code=3)

@@ -50,7 +50,7 @@ def test_a_scheduler_that_places_all_or_none_passes(kai):
 
     outcome = kai.run("gang-scheduling")
 
-    outcome.passed("ran whole")
+    outcome.passed("a gang that fits ran")
     assert "blocked-fits was refused: the gang does not fit" in outcome.evidence
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from aicr.cluster.connection import Connection
-from aicr.validate import health
+from aicr.clients.kube.connection import Connection
+from aicr.cluster.validate import health
 from support.checking import workload
 from support.waiting import eventually
 

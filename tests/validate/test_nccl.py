@@ -3,8 +3,8 @@ import json
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
+from aicr.cluster.validate.performance import nccl_jobs
 from aicr.sandbox.stand_ins import StandIn
-from aicr.validate.performance import mpi_scripts
 from support.acting import on_each
 from support.benchmarks import all_reduce_log, nccl_line
 
@@ -241,7 +241,7 @@ def test_a_missing_floor_fails(validation):
 
 
 def test_each_run_has_a_valid_key_of_its_own():
-    keys = [load_pem_private_key(mpi_scripts.new_private_key().encode(), None) for _ in range(2)]
+    keys = [load_pem_private_key(nccl_jobs.new_private_key().encode(), None) for _ in range(2)]
 
     assert keys[0].curve.name == "secp256r1"
     assert keys[0].public_key() != keys[1].public_key()

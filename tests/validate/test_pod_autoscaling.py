@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-import aicr.catalog
+import aicr.recipe.catalog
 from support.acting import serve_tls
 from support.commands import load
 from support.validation import BRIEF
@@ -13,7 +13,9 @@ pytestmark = pytest.mark.cluster
 GROUP = "external.metrics.k8s.io"
 API = f"{GROUP}/v1beta1"
 METRIC = "dcgm_gpu_power_usage"
-VALUES = Path(aicr.catalog.__file__).parent / "builtin/components/prometheus-adapter/values.yaml"
+VALUES = (
+    Path(aicr.recipe.catalog.__file__).parent / "builtin/components/prometheus-adapter/values.yaml"
+)
 
 
 def watts(value):

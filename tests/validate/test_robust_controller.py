@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from aicr.cluster.failures import ClusterError
+from aicr.clients.kube.errors import ClusterError
 from support.acting import on_each, serve_tls
 from support.validation import BRIEF
 from support.waiting import eventually

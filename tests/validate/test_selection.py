@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from aicr.validate import builtin
+from aicr.cluster.validate import selection
 from support.commands import UPSTREAM, aicr, needs_upstream, snapshot_file
 from support.leaves import every_request
 
@@ -21,11 +21,11 @@ def checks_of(tmp_path, *criteria, catalog=()):
     return {each["name"] for each in result.data()["results"]["tests"]}
 
 
-@pytest.mark.every_recipe
+@pytest.mark.slow
 def test_the_built_in_recipes_name_the_built_in_checks_and_each_constraint_is_read(tmp_path):
     named = set().union(*(checks_of(tmp_path, *flags) for _, flags in every_request()))
 
-    assert named == set(builtin.PHASE_OF)
+    assert named == set(selection.PHASE_OF)
 
 
 @needs_upstream
@@ -41,4 +41,4 @@ def test_upstreams_own_validators_are_the_built_in_ones(tmp_path):
 def test_the_manual_says_what_each_check_proves(request):
     page = (request.config.rootpath / "docs/validation.md").read_text()
 
-    assert [name for name in builtin.PHASE_OF if f"\n| `{name}` |" not in page] == []
+    assert [name for name in selection.PHASE_OF if f"\n| `{name}` |" not in page] == []

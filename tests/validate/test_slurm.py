@@ -3,9 +3,9 @@ import threading
 
 import pytest
 
-from aicr.cluster.connection import Connection
-from aicr.cluster.exec import execute
-from aicr.cluster.failures import ClusterError
+from aicr.clients.kube.connection import Connection
+from aicr.clients.kube.errors import ClusterError
+from aicr.clients.kube.exec import execute
 from support.commands import load
 from support.pod_exec import answer_exec
 from support.ready_pods import ready_pod

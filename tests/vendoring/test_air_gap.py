@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from aicr.tools import places
-from aicr.workflows.locations import opened
+from aicr.bundles.locations import opened
+from aicr.core import machine
 from support import argo_cd, gated
 from support.charts import ECHO, ChartRepository
 from support.commands import aicr, files_of
@@ -31,7 +31,7 @@ def push(data, cluster, registry, tmp_path, monkeypatch):
     db = {"name": "db", "dependencyRefs": ["app"], "manifestFiles": ["m.yaml"]}
     data.overlay("base", componentRefs=[{"name": "app"}, db])
     data.write("components/app/readiness.yaml", gated.check(gated.signal_is_green()))
-    programs = places.cache_folder() / "programs"
+    programs = machine.cache_folder() / "programs"
 
     def run(tag, *flags):
         cache = tmp_path / f"cache-{tag}"
@@ -67,7 +67,9 @@ def test_push_verify_check_and_install(push, registry, cluster, data):
     # Other tests have left releases of these names in the sandbox.
     waivers = [f"--waive=already-installed:{name}=not ours" for name in ("db", "app")]
     kubeconfig = f"--kubeconfig={cluster.sandbox.kubeconfig}"
-    deployed = aicr("deploy", *source, *data.flags, *waivers, kubeconfig, "--yes")
+    deployed = aicr(
+        "deploy", *source, *keys.verifying_flags, *data.flags, *waivers, kubeconfig, "--yes"
+    )
 
     assert deployed.code == 0, deployed.out + deployed.err
     assert cluster.values("db")["size"] == cluster.values("db-post")["size"] == 3

@@ -5,16 +5,22 @@ import threading
 
 import pytest
 
-from aicr import __version__, errors
-from aicr.catalog.catalog import Catalog
-from aicr.cli import console, pull_progress
-from aicr.stack.model import LiteralChart, RemoteChart
-from aicr.tools import helm as helm_tool
-from aicr.tools.charts import ChartStore
-from aicr.tools.folders import FolderSource
-from aicr.workflows.vendoring import vendor
+from aicr import __version__
+from aicr.app.cli import console, progress
+from aicr.bundles.stack.model import LiteralChart
+from aicr.bundles.vendoring import vendor
+from aicr.clients import helm as helm_tool
+from aicr.clients.charts.store import ChartStore
+from aicr.core import errors
+from aicr.core.charts import RemoteChart
+from aicr.recipe.catalog.catalog import Catalog
+from aicr.recipe.catalog.source import FolderSource
 from support import chart_sites, charts
 from support.chart_sites import Answer, archive, sha256
+from support.commands import problem_among
+from support.errors import raises
+
+pytestmark = pytest.mark.slow
 
 own_cache, site = chart_sites.own_cache, chart_sites.site
 APP = "/app-1.0.0.tgz"
@@ -76,13 +82,12 @@ def test_every_failure_is_listed_and_what_was_fetched_is_kept(site):
     with pytest.raises(errors.ConflictError) as raised:
         vendor(stack, ChartStore())
 
-    first, second, third = map(str, raised.value.problems)
-    assert first.startswith("cannot vendor goood 1.0.0: ")
-    assert "did you mean 'good'?" in first
-    assert f"the repository's index has {'0' * 64}" in second
-    assert "no version 2.0.0 of good\n  it lists 1.0.0" in third
+    first, second, third = raised.value.problems
+    problem_among([first], "cannot-vendor", naming=["goood 1.0.0", "'good'"])
+    problem_among([second], "cannot-vendor", naming=["changed", "0" * 64])
+    problem_among([third], "cannot-vendor", naming=["good 2.0.0", "1.0.0"])
     assert ChartStore(pulls=False).archive(good).data == site.files["/good-1.0.0.tgz"].body
-    with pytest.raises(errors.NotFoundError, match="not at hand"):
+    with raises(errors.NotFoundError, "not-cached"):
         ChartStore(pulls=False).archive(changed)
 
 
@@ -90,7 +95,7 @@ def test_every_failure_is_listed_and_what_was_fetched_is_kept(site):
 def test_an_archive_of_another_chart_is_refused(site, name, version):
     chart = site.add(data=archive(name, version))
 
-    with pytest.raises(errors.ConflictError, match=f"the chart {name} {version}, not app 1.0.0"):
+    with raises(errors.ConflictError, "wrong-chart", naming=[f"{name} {version}", "app 1.0.0"]):
         ChartStore().archive(chart)
 
 
@@ -115,7 +120,7 @@ def test_an_index_that_helm_wrote_is_read(site, tmp_path):
     site.first["/deep/app-1.10.0.tgz"] = [Answer(body=archive(version="1.10.0", template=""))]
     chart = RemoteChart(f"{site.url}/deep/", "app", "1.10.0")
 
-    with pytest.raises(errors.ConflictError, match=sha256(data)):
+    with raises(errors.ConflictError, "digest-mismatch", naming=sha256(data)):
         ChartStore().archive(chart)
     assert ChartStore().archive(chart).data == data
 
@@ -125,7 +130,7 @@ def test_a_range_of_versions_can_be_checked_but_not_vendored(site):
     chart = RemoteChart(site.url, "app", "^1.0.0")
 
     assert ChartStore().locate(chart).read_bytes() == site.files["/app-1.2.0.tgz"].body
-    with pytest.raises(errors.NotFoundError, match=r"it lists 1\.2\.0"):
+    with raises(errors.NotFoundError, "unknown-version", naming="1.2.0"):
         ChartStore().archive(chart)
 
 
@@ -134,7 +139,7 @@ def test_a_page_that_is_no_index_is_refused(site, page):
     chart = site.add()
     site.files["/index.yaml"] = Answer(body=page)
 
-    with pytest.raises(errors.InvalidInputError, match="not a chart repository's index"):
+    with raises(errors.InvalidInputError, "invalid-index", at="/index.yaml"):
         ChartStore().archive(chart)
 
 
@@ -145,7 +150,7 @@ def test_the_catalogs_digest_is_checked_for_its_own_version_alone(site, data):
     wrong = pinning(data, chart, f"sha256:{'0' * 64}")
 
     for store in (ChartStore(), ChartStore(pulls=False)):
-        with pytest.raises(errors.ConflictError, match=f"the catalog pins {'0' * 64}"):
+        with raises(errors.ConflictError, "cannot-vendor", naming="0" * 64):
             vendor(stack_of(chart), store, catalog=wrong)
     assert vendor(stack_of(newer), ChartStore(), catalog=wrong).stack.archives
 
@@ -153,7 +158,9 @@ def test_the_catalogs_digest_is_checked_for_its_own_version_alone(site, data):
 def test_a_malformed_digest_in_the_catalog_is_refused_with_its_line(site, data):
     chart = site.add()
 
-    with pytest.raises(errors.InvalidInputError, match=r"registry\.yaml:\d+: defaultDigest"):
+    with raises(
+        errors.InvalidInputError, "invalid-digest", naming=["registry.yaml:", "defaultDigest"]
+    ):
         vendor(stack_of(chart), ChartStore(), catalog=pinning(data, chart, "abc"))
 
 
@@ -162,7 +169,7 @@ def test_a_damaged_copy_in_the_cache_is_fetched_again(site, damage):
     chart = site.add()
     ChartStore().locate(chart).write_bytes(damage)
 
-    with pytest.raises(errors.NotFoundError, match="is damaged"):
+    with raises(errors.NotFoundError, "not-cached", naming=".tgz"):
         ChartStore(pulls=False).archive(chart)
     assert ChartStore().archive(chart).data == site.files[APP].body
     assert ChartStore(pulls=False).locate(chart).read_bytes() == site.files[APP].body
@@ -182,7 +189,7 @@ def test_a_copy_with_no_recorded_digest_serves_only_offline(site, own_cache):
 def test_a_cache_that_cannot_be_written_says_what_to_set(site, own_cache):
     own_cache.write_text("")
 
-    with pytest.raises(errors.InvalidInputError, match="set AICR_CACHE_DIR"):
+    with raises(errors.InvalidInputError, "unwritable", naming="AICR_CACHE_DIR"):
         ChartStore().archive(site.add())
 
 
@@ -200,8 +207,8 @@ def test_a_passing_failure_is_retried_and_shown(site, capsys, path, answer, said
     # The last command of an earlier test may have had --debug.
     console.configure(debug=False, json=False)
 
-    with pull_progress.shown() as progress:
-        vendored = vendor(stack_of(chart), ChartStore(), progress)
+    with progress.shown() as shown:
+        vendored = vendor(stack_of(chart), ChartStore(), shown)
 
     assert vendored.stack.archives["app"].data == site.files[APP].body
     assert capsys.readouterr() == (
@@ -224,8 +231,9 @@ def test_a_long_pause_is_reported_and_not_waited_out(site, pause):
     chart = site.add()
     site.first[APP] = [Answer(429, headers={"Retry-After": pause})]
 
-    with pytest.raises(errors.RateLimitedError, match="it asks for a pause of"):
+    with raises(errors.RateLimitedError, "http-429") as raised:
         ChartStore().archive(chart)
+    assert str(raised.value.details["retryAfterSeconds"]) in raised.value.problems[0].hint
     assert site.count(APP) == 1
 
 
@@ -233,7 +241,7 @@ def test_retries_end_and_leave_nothing_in_the_cache(site, own_cache):
     chart = site.add()
     site.files[APP] = site.files[APP]._replace(is_cut=True)
 
-    with pytest.raises(errors.UnavailableError, match="cut short"):
+    with raises(errors.UnavailableError, "cannot-vendor", naming=APP):
         vendor(stack_of(chart), ChartStore())
     assert (site.count(APP), own_cache.exists()) == (4, False)
 
@@ -242,7 +250,7 @@ def test_an_archive_that_is_too_large_is_not_read(site):
     chart = site.add()
     site.files[APP] = Answer(headers={"Content-Length": 2**30})
 
-    with pytest.raises(errors.InvalidInputError, match="over 64 MiB"):
+    with raises(errors.InvalidInputError, "too-large", naming="64 MiB"):
         ChartStore().archive(chart)
 
 
@@ -250,7 +258,7 @@ def test_an_index_cannot_point_at_a_local_file(site, tmp_path):
     (file := tmp_path / "app.tgz").write_bytes(data := archive())
     chart = site.add(data=data, urls=[file.as_uri()])
 
-    with pytest.raises(errors.InvalidInputError, match="refused the chart's less secure URL"):
+    with raises(errors.InvalidInputError, "insecure"):
         ChartStore().archive(chart)
 
 
@@ -260,7 +268,7 @@ def test_a_json_index_without_digests_still_catches_half_an_archive(site):
     site.files["/index.yaml"] = Answer(body=json.dumps({"entries": {"app": [entry]}}).encode())
     site.first[APP] = [Answer(body=site.files[APP].body[:-4])]
 
-    with pytest.raises(errors.InvalidInputError, match="not a chart archive"):
+    with raises(errors.InvalidInputError, "invalid-archive"):
         ChartStore().archive(chart)
     assert ChartStore().archive(chart).data == site.files[APP].body
 
@@ -276,7 +284,9 @@ def test_a_failed_download_leaves_no_bundle(site, data, answer, code):
     data.overlay("base", componentRefs=[{"name": "app"}])
     site.first[APP] = [answer]
 
-    data.try_bundle("--vendor-charts").refused("cannot vendor app 1.0.0", code=code)
+    data.try_bundle("--vendor-charts").fails_with(
+        "cannot-vendor", naming="app 1.0.0", exit_code=code
+    )
 
     assert not data.output.exists()
     (carried,) = data.bundle("--vendor-charts").root.rglob("*.tgz")

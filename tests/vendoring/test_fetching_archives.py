@@ -8,19 +8,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aicr import errors
-from aicr.stack.model import RemoteChart
-from aicr.tools import chart_archives
-from aicr.tools import helm as helm_tool
-from aicr.tools.charts import ChartStore
+from aicr.clients import helm as helm_tool
+from aicr.clients.charts import archives
+from aicr.clients.charts.store import ChartStore
+from aicr.core import errors
+from aicr.core.charts import RemoteChart
 from support import chart_sites, charts
 from support.chart_sites import archive, sha256, tarball
+from support.errors import raises
 
 own_cache = chart_sites.own_cache
 pytestmark = pytest.mark.usefixtures("own_cache")
 
 APP = RemoteChart("https://charts.example.com", "app", "1.0.0")
 CHART = ("app/Chart.yaml", charts.chart_yaml("app"))
+BAD = "invalid-archive"
 SOUND = archive()
 
 
@@ -68,12 +70,12 @@ def test_a_folder_packs_to_the_same_bytes_and_renders_as_before(tmp_path, monkey
 
 
 def test_a_folder_of_another_version_is_refused(tmp_path):
-    with pytest.raises(errors.ConflictError, match=r"app 0\.9\.0, not app 1\.0\.0"):
+    with raises(errors.ConflictError, "wrong-chart", naming=["app 0.9.0", "app 1.0.0"]):
         folder_with_app(tmp_path, "0.9.0").archive(APP)
 
 
 def test_a_folder_cannot_meet_a_pinned_digest(tmp_path):
-    with pytest.raises(errors.ConflictError, match="put the published archive in its place"):
+    with raises(errors.ConflictError, "pinned-folder"):
         folder_with_app(tmp_path).archive(APP, sha256="0" * 64)
 
 
@@ -82,32 +84,32 @@ def test_a_given_archive_is_taken_as_it_is_and_held_to_the_pin(tmp_path):
     store = ChartStore(tmp_path, pulls=False)
 
     assert store.archive(APP, sha256=sha256(SOUND)).data == SOUND
-    with pytest.raises(errors.ConflictError, match=r"app-1\.0\.0\.tgz: its SHA-256"):
+    with raises(errors.ConflictError, "pin-mismatch", at="app-1.0.0.tgz"):
         store.archive(APP, sha256="0" * 64)
 
 
 @pytest.mark.parametrize(
-    ("make", "said"),
+    ("make", "code", "name"),
     [
-        (lambda: b"<html>", "Not a gzipped file"),
-        (lambda: tarball(("app/values.yaml", "")), "no Chart.yaml"),
-        (lambda: tarball(("app/Chart.yaml", "name: [")), "not YAML with a name and a version"),
-        (lambda: tarball(CHART, ("app/../../x", "")), "not a path inside"),
-        (lambda: tarball(CHART, ("app\\..\\x", "")), "not a path inside"),
-        (lambda: tarball(CHART, ("/app/x", "")), "not a path inside"),
-        (lambda: tarball(CHART, ("app/a\nb", "")), "not a path inside"),
-        (lambda: tarball(CHART, link()), "not a plain file"),
-        (lambda: tarball(CHART, ("other/Chart.yaml", "")), "two different 'Chart.yaml'"),
-        (lambda: tarball(CHART, ("app/a", ""), ("app/a/b", "")), "both a file and a folder"),
-        (lambda: tarball(CHART, *[("app/a", "")] * 20_000), "over 20000 files"),
-        (endless_headers, "recursion"),
-        (lambda: gzip.compress(bytes(2**20)) * 101, "over 100 MiB"),
+        (lambda: b"<html>", BAD, "gzip"),
+        (lambda: tarball(("app/values.yaml", "")), BAD, "Chart.yaml"),
+        (lambda: tarball(("app/Chart.yaml", "name: [")), "invalid-chart-yaml", "Chart.yaml"),
+        (lambda: tarball(CHART, ("app/../../x", "")), BAD, "../x"),
+        (lambda: tarball(CHART, ("app\\..\\x", "")), BAD, ".."),
+        (lambda: tarball(CHART, ("/app/x", "")), BAD, "/app/x"),
+        (lambda: tarball(CHART, ("app/a\nb", "")), BAD, r"a\nb"),
+        (lambda: tarball(CHART, link()), BAD, link().name),
+        (lambda: tarball(CHART, ("other/Chart.yaml", "")), BAD, "'Chart.yaml'"),
+        (lambda: tarball(CHART, ("app/a", ""), ("app/a/b", "")), BAD, "'a'"),
+        (lambda: tarball(CHART, *[("app/a", "")] * 20_000), BAD, "20000"),
+        (endless_headers, BAD, "recursion"),
+        (lambda: gzip.compress(bytes(2**20)) * 101, BAD, "100 MiB"),
     ],
 )
-def test_a_bad_archive_is_refused_by_name(tmp_path, make, said):
+def test_a_bad_archive_is_refused_by_name(tmp_path, make, code, name):
     (tmp_path / "app.tgz").write_bytes(make())
 
-    with pytest.raises(errors.InvalidInputError, match=rf"app\.tgz: .*{said}"):
+    with raises(errors.InvalidInputError, code, at="app.tgz", naming=name):
         ChartStore(tmp_path, pulls=False).archive(APP)
 
 
@@ -115,7 +117,7 @@ def test_a_bad_archive_is_refused_by_name(tmp_path, make, said):
 def test_damage_is_refused_or_changes_no_file(position, bytes_instead):
     damaged = SOUND[:position] + bytes_instead + SOUND[position + 1 :]
     try:
-        files = chart_archives.opened(damaged, "app.tgz").files
+        files = archives.opened(damaged, "app.tgz").files
     except errors.InvalidInputError:
         return
-    assert files == chart_archives.opened(SOUND, "app.tgz").files
+    assert files == archives.opened(SOUND, "app.tgz").files

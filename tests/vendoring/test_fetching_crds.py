@@ -6,18 +6,18 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from aicr import errors
-from aicr.catalog.remote_crds import RemoteCrd
-from aicr.stack import jobs
-from aicr.stack.settings import Settings
-from aicr.tools import places
-from aicr.tools.charts import ChartStore
-from aicr.workflows.vendoring import vendor
+from aicr.bundles.stack import jobs
+from aicr.bundles.stack.settings import Settings
+from aicr.bundles.vendoring import vendor
+from aicr.clients.charts.store import ChartStore
+from aicr.core import errors, machine
+from aicr.recipe.catalog.component_files import RemoteCrd
 from support import chart_sites, charts
 from support.chart_sites import Answer, sha256
+from support.errors import raises
 
 own_cache, site = chart_sites.own_cache, chart_sites.site
-CACHE_WITH_PROGRAMS = str(places.cache_folder())
+CACHE_WITH_PROGRAMS = str(machine.cache_folder())
 
 
 def stack_pinning(site, text, group="example.com", namespace="default"):
@@ -49,13 +49,15 @@ def test_a_file_that_changed_is_a_conflict(site):
     stack = stack_pinning(site, b"pinned")
     site.files["/widgets.yaml"] = Answer(body=b"changed")
 
-    with pytest.raises(errors.ConflictError, match=f"widgets.example.com: .* {sha256(b'pinned')}"):
+    with raises(
+        errors.ConflictError, "cannot-vendor", naming=["widgets.example.com", sha256(b"pinned")]
+    ):
         vendor(stack, ChartStore())
 
 
 def test_offline_they_come_from_the_charts_folder_or_the_cache(site, tmp_path):
     stack = stack_pinning(site, b"pinned")
-    with pytest.raises(errors.NotFoundError, match=r"widgets\.yaml is not at hand"):
+    with raises(errors.NotFoundError, "cannot-vendor", naming=["widgets.yaml", "--charts"]):
         vendor(stack, ChartStore(pulls=False))
     (tmp_path / "widgets.yaml").write_bytes(b"pinned")
 
@@ -69,5 +71,5 @@ def test_offline_they_come_from_the_charts_folder_or_the_cache(site, tmp_path):
 def test_more_than_a_release_can_carry_is_refused(site):
     stack = stack_pinning(site, base64.b64encode(random.Random(1).randbytes(2**19)))
 
-    with pytest.raises(errors.InvalidInputError, match="a release can carry"):
+    with raises(errors.InvalidInputError, "too-large", naming="384 KiB"):
         vendor(stack, ChartStore())

@@ -5,14 +5,15 @@ import traceback
 
 import pytest
 
-from aicr import errors
-from aicr.stack.model import RemoteChart
-from aicr.tools import helm as helm_tool
-from aicr.tools.chart_logins import login_for
-from aicr.tools.charts import ChartStore
-from aicr.workflows.vendoring import vendor
+from aicr.bundles.vendoring import vendor
+from aicr.clients import helm as helm_tool
+from aicr.clients.charts.repositories import login_for
+from aicr.clients.charts.store import ChartStore
+from aicr.core import errors
+from aicr.core.charts import RemoteChart
 from support import chart_sites, charts
 from support.chart_sites import Answer, Site, self_signed
+from support.errors import raises
 
 own_cache, site = chart_sites.own_cache, chart_sites.site
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -47,11 +48,13 @@ def test_the_password_goes_only_to_the_repository_that_asks(site, other, passwor
 
 def test_a_missing_password_and_a_wrong_one_say_what_to_do(site, monkeypatch):
     site.login, chart = "me:right", site.add()
-    with pytest.raises(errors.UnauthorizedError, match=r"401 Unauthorized\n  set HELM_REPOSITORY_"):
+    with raises(
+        errors.UnauthorizedError, "http-401", naming=["HELM_REPOSITORY_PASSWORD", "helm repo add"]
+    ):
         ChartStore().archive(chart)
     monkeypatch.setenv("HELM_REPOSITORY_PASSWORD", PASSWORD)
 
-    with pytest.raises(errors.UnauthorizedError, match="check HELM_REPOSITORY_USERNAME") as raised:
+    with raises(errors.UnauthorizedError, "http-401", naming="HELM_REPOSITORY_USERNAME") as raised:
         ChartStore().locate(chart)
     assert "w0rd" not in "".join(traceback.format_exception(raised.value))
 
@@ -61,7 +64,7 @@ def test_naming_a_host_keeps_the_password_from_every_other(site, other, password
     site.login = other.login = LOGIN
 
     ChartStore().archive(site.add())
-    with pytest.raises(errors.UnauthorizedError, match="names another host"):
+    with raises(errors.UnauthorizedError, "http-401", naming="AICR_HELM_REPOSITORY_HOST"):
         ChartStore().archive(other.add())
     assert (site.logins(), other.logins()) == ({LOGIN}, {None})
 
@@ -124,7 +127,7 @@ def test_a_broken_helm_configuration_is_named_and_not_quoted(site, tmp_path):
     (tmp_path / "helm").mkdir()
     (tmp_path / "helm/repositories.yaml").write_text("repositories:\n- password: w0rd: [\n")
 
-    with pytest.raises(errors.InvalidInputError, match=r"repositories\.yaml: cannot") as raised:
+    with raises(errors.InvalidInputError, "unreadable", at="repositories.yaml") as raised:
         ChartStore().archive(site.add())
     assert "w0rd" not in str(raised.value)
 
@@ -132,7 +135,11 @@ def test_a_broken_helm_configuration_is_named_and_not_quoted(site, tmp_path):
 def test_a_self_signed_repository_needs_its_ca_or_consent(tmp_path, monkeypatch):
     with Site(tls := self_signed(tmp_path)) as site:
         first, second = site.add("first"), site.add("second")
-        with pytest.raises(errors.UnavailableError, match=r"SSL_CERT_FILE.*--insecure-tls"):
+        with raises(
+            errors.UnavailableError,
+            "untrusted-certificate",
+            naming=["SSL_CERT_FILE", "--insecure-tls"],
+        ):
             ChartStore().archive(first)
 
         assert ChartStore(insecure_tls=True).archive(first).files
@@ -148,5 +155,5 @@ def test_https_is_left_for_http_only_with_a_digest(tmp_path, other):
         chart, store = site.add(data=data, urls=urls), ChartStore(insecure_tls=True)
 
         assert store.archive(chart).data == data
-        with pytest.raises(errors.InvalidInputError, match="less secure"):
+        with raises(errors.InvalidInputError, "insecure"):
             store.archive(RemoteChart(site.url, "app", "2.0.0"))

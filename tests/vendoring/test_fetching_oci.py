@@ -4,13 +4,16 @@ import json
 
 import pytest
 
-from aicr import errors
-from aicr.stack.model import RemoteChart
-from aicr.tools import helm as helm_tool
-from aicr.tools.charts import ChartStore
+from aicr.clients import helm as helm_tool
+from aicr.clients.charts.store import ChartStore
+from aicr.core import errors
+from aicr.core.charts import RemoteChart
 from support import chart_sites, charts
 from support.chart_sites import Answer, archive, sha256
+from support.errors import raises
 from support.registry import PASSWORD, USERNAME, Registry, docker_config
+
+pytestmark = pytest.mark.slow
 
 own_cache, site = chart_sites.own_cache, chart_sites.site
 
@@ -53,7 +56,7 @@ def stand_in(site):
 def test_a_chart_is_pulled_and_the_cache_outlives_the_registry(tmp_path):
     with Registry() as registry:
         chart = pushed(registry, tmp_path)
-        with pytest.raises(errors.NotFoundError, match=r"9\.9\.9"):
+        with raises(errors.NotFoundError, "pull-failed", naming="9.9.9"):
             ChartStore(plain_http=True).archive(RemoteChart(chart.repository, "app", "9.9.9"))
 
         assert ChartStore(plain_http=True).archive(chart).data == DATA
@@ -63,14 +66,14 @@ def test_a_chart_is_pulled_and_the_cache_outlives_the_registry(tmp_path):
 @pytest.mark.parametrize("helm", ["helm4"], indirect=True)
 def test_a_plain_registry_needs_consent(site):
     """Helm 3 falls back to plain HTTP by itself."""
-    with pytest.raises(errors.UnavailableError, match="give --plain-http"):
+    with raises(errors.UnavailableError, "pull-failed", naming="--plain-http"):
         ChartStore().archive(stand_in(site))
 
 
 def test_a_self_signed_registry_needs_consent(tmp_path):
     with Registry(tls=True) as registry:
         chart = pushed(registry, tmp_path)
-        with pytest.raises(errors.UnavailableError, match="give --insecure-tls"):
+        with raises(errors.UnavailableError, "pull-failed", naming="--insecure-tls"):
             ChartStore().archive(chart)
 
         assert ChartStore(insecure_tls=True).archive(chart).data == DATA
@@ -84,7 +87,7 @@ def test_a_private_registry_takes_dockers_login_or_helms(tmp_path, monkeypatch, 
 
     with Registry(password=True) as registry:
         chart, store = pushed(registry, tmp_path), ChartStore(plain_http=True)
-        with pytest.raises(errors.UnauthorizedError, match="docker login"):
+        with raises(errors.UnauthorizedError, "pull-failed", naming="docker login"):
             store.archive(chart)
         log_in("wr0ng")
         with pytest.raises(errors.UnauthorizedError) as raised:
@@ -121,7 +124,7 @@ def test_a_lasting_429_is_reported_as_such(site):
     chart = stand_in(site)
     site.files[LAYER] = Answer(429)
 
-    with pytest.raises(errors.RateLimitedError, match="try again later"):
+    with raises(errors.RateLimitedError, "pull-failed", naming="429"):
         ChartStore(plain_http=True).archive(chart)
 
 
@@ -138,6 +141,8 @@ def test_a_signed_storage_url_is_not_repeated(site):
 def test_a_password_in_the_url_is_refused_before_helm_sees_it(site):
     chart = RemoteChart(f"oci://me:w0rd@{site.host}/charts", "app", "1.0.0")
 
-    with pytest.raises(errors.InvalidInputError, match="helm registry login") as raised:
+    with raises(
+        errors.InvalidInputError, "credentials-in-url", naming="helm registry login"
+    ) as raised:
         ChartStore(plain_http=True).archive(chart)
     assert ("w0rd" in str(raised.value), site.requests) == (False, [])

@@ -6,13 +6,15 @@ import subprocess
 
 import pytest
 
+from aicr.bundles.deployers import DEPLOYERS
 from aicr.bundles.reading import read_bundle
-from aicr.deployers import DEPLOYERS
 from support import reconciled
 from support.charts import ECHO, chart_yaml
 from support.checking import workload
 from support.commands import aicr, files_of, load
 from support.registry import Registry
+
+pytestmark = pytest.mark.slow
 
 HOOK = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "hook"}}
 HOOK["metadata"]["annotations"] = {"helm.sh/hook": "pre-upgrade"}
@@ -53,10 +55,10 @@ def rendered(helm, install, *chart):
     ids=" ".join,
 )
 def test_releases_and_objects_are_the_same(write, repository, helm4, flags):
-    def facts(shipped):
+    def facts(contents):
         return [
             (e.name, e.namespace, e.values, e.needs, e.role, e.waits_for_jobs, e.timeout_seconds)
-            for e in shipped.installs
+            for e in contents.installs
         ]
 
     remote, root = read_bundle(write(*flags)), write(*flags, "--vendor-charts")
@@ -134,7 +136,7 @@ def test_a_failed_download_leaves_the_earlier_bundle(data, repository):
 
 
 def test_charts_alone_is_refused(data, tmp_path):
-    data.try_bundle("--charts", tmp_path).refused("--charts", "has no effect")
+    data.try_bundle("--charts", tmp_path).fails_with("unused-option", at="--charts")
 
 
 def served(repository, name):

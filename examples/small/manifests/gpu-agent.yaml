@@ -14,4 +14,4 @@ spec:
       tolerations: {{ toJson ($values.tolerations | default list) }}
       containers:
         - name: agent
-          image: registry.example.com/gpu-agent:1.0.0
+          image: registry.example.com/gpu-agent:1.0.0  # no digest: there is no such image

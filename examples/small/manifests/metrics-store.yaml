@@ -13,7 +13,7 @@ spec:
       nodeSelector: {{ toJson ($values.nodeSelector | default dict) }}
       containers:
         - name: store
-          image: registry.example.com/metrics-store:1.0.0
+          image: registry.example.com/metrics-store:1.0.0  # no digest: there is no such image
           volumeMounts: [{name: data, mountPath: /data}]
   volumeClaimTemplates:
     - metadata: {name: data}

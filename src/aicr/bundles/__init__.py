@@ -1,1 +1,1 @@
-"""A bundle on disk: writing it safely, verifying it, and reading it back."""
+"""From a recipe to a stack to a deployer's files, and back."""

@@ -2,12 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from aicr.errors import InvalidInputError, Location, Problem
+from aicr.core.errors import InvalidInputError, Location, Problem
 
 FILE = "checksums.txt"
+# It is there only while a bundle is being updated, or if that was killed.
+WORK_FOLDER = ".aicr-update"
 
 
 def digest(data: bytes) -> str:
@@ -32,17 +34,23 @@ def parse(data: bytes, source: str) -> dict[str, str]:
         found, at = re.fullmatch(r"([0-9a-f]{64})  (.+?)\r?", line), Location(source, number)
         if found is None:
             problems.append(Problem("expected a SHA-256, two spaces and a path", at))
-        elif {"", ".", ".."} & set(found[2].split("/")) or not found[2].isprintable():
-            problems.append(Problem(f"{found[2]!r} is not a path inside the bundle", at))
+        elif not is_inside(found[2]):
+            message = f"{found[2]!r} is not a path inside the bundle"
+            problems.append(Problem(message, at, code="path-outside-bundle"))
         elif found[2] in digests:
             problems.append(Problem(f"{found[2]} is listed twice", at))
         else:
             digests[found[2]] = found[1]
     if not digests and not problems:
-        problems.append(Problem("lists no files", Location(source)))
+        problems.append(Problem("lists no files", Location(source), code="empty-checksums"))
     InvalidInputError.raise_any(problems)
     return digests
 
 
-def folders_of(paths: Mapping[str, object]) -> set[str]:
-    return {path[:n] for path in paths for n, char in enumerate(path) if char == "/"}
+def is_inside(path: str) -> bool:
+    return path.isprintable() and not {"", ".", ".."} & set(path.split("/"))
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    parents = {path.rpartition("/")[0] for path in paths} - {""}
+    return parents and parents | folders_of(parents)

@@ -1,29 +1,30 @@
 """The files that describe a bundle: upstream's bundle-info.yaml, and our stack.yaml."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from aicr import __version__
 from aicr.bundles import checksums
-from aicr.deployers.output import Rendered
-from aicr.deployers.target import Target
-from aicr.documents import kinds
-from aicr.documents.tree import Tree, format_path
-from aicr.kube.scheduling import TOLERATE_ALL
-from aicr.stack.model import Release, RemoteChart, Stack
-from aicr.stack.settings import Placement, Settings
+from aicr.bundles.deployers.deployer import DeployerOptions, Rendered
+from aicr.bundles.stack.model import Release, Stack
+from aicr.bundles.stack.settings import Placement, Settings
+from aicr.core.charts import RemoteChart
+from aicr.core.documents import kinds
+from aicr.core.documents.tree import Tree, format_path
 
 RECIPE_FILE = "recipe.yaml"
 INFO_FILE = "bundle-info.yaml"
 STACK_FILE = "stack.yaml"
 PROVENANCE_FILE = "provenance.yaml"
 STACK_FORMAT = 1
+HOLDS_CREDENTIALS = "holdsCredentials"
 
 
 def bundle_info(
     stack: Stack,
     rendered: Rendered,
     settings: Settings,
-    target: Target,
+    options: DeployerOptions,
     *,
     deployer: str,
     recipe: tuple[str, str],
@@ -32,9 +33,7 @@ def bundle_info(
     """`recipe` is the text of recipe.yaml, and the version of the release that resolved it."""
     text, version = recipe
     optional = {
-        "repoURL": "--repo" in target.given_at and target.repo,
-        "targetRevision": "--repo-revision" in target.given_at and target.repo_revision,
-        "appName": target.app_name,
+        **options.recorded(),
         "storageClass": settings.storage_class,
         "sharedStorageClass": settings.shared_storage_class,
         "nodeScheduling": _stated(
@@ -103,9 +102,13 @@ def _identity(release: Release, rendered: Rendered) -> Tree:
 
 
 def _placement(placement: Placement) -> Tree:
-    tolerations = (TOLERATE_ALL,) if placement.tolerations is None else placement.tolerations
-    return _stated(selector=placement.selector, tolerations=[t.as_object() for t in tolerations])
+    tolerations = [each.as_object() for each in placement.tolerations or ()]
+    return _stated(selector=placement.selector, tolerations=tolerations)
 
 
 def _stated(**fields: Any) -> Tree:
     return {name: value for name, value in fields.items() if value}
+
+
+def is_private(files: Mapping[str, bytes]) -> bool:
+    return f"{HOLDS_CREDENTIALS}: true".encode() in files.get(STACK_FILE, b"").splitlines()

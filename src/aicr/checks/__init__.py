@@ -1,1 +1,1 @@
-"""Judging a bundle with no cluster."""
+"""Checks that need no cluster: check, recipe validate, plan and upgrade-check."""

@@ -1,24 +1,26 @@
-"""Which nodes each workload of a bundle can reach, and what keeps it from the others."""
+"""Which nodes each workload is meant for, which it can reach, and what keeps it from the others."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from aicr.checks.model import Subject
-from aicr.checks.nodes import NodeGroup, node_groups
-from aicr.checks.objects import Rendered
-from aicr.documents.paths import parse_path
-from aicr.documents.tree import Tree, lookup
-from aicr.kube.kinds import POD_TEMPLATE_PATHS
-from aicr.kube.nodes import GPU_RESOURCE
-from aicr.kube.placement import CORDON, NO_NODE, Placement, Requirement, placement_of
-from aicr.kube.quantities import is_extended, maps_in, parse_quantity, requests_of, spell
+from aicr.bundles.rendering.objects import Rendered
+from aicr.checks.model import RenderedBundle
+from aicr.checks.nodes import NodeGroup, node_groups, tier_selector
+from aicr.core.documents.tree import lookup, parse_path
+from aicr.core.kube.nodes import GPU_RESOURCE
+from aicr.core.kube.placement import CORDON, NO_NODE, Placement, Requirement, placement_of
+from aicr.core.kube.quantities import is_extended, maps_in, parse_quantity, requests_of, spell
 
 # Kubernetes, autoscalers and CSI or CNI agents set these while a node starts, ails or leaves.
-_PASSING_TAINTS = (
+_TEMPORARY_TAINTS = (
     *("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "karpenter.sh/"),
     "ToBeDeletedByClusterAutoscaler",
 )
+_GPU_WORDS = re.compile(r"(?<!non-)(?<!no-)gpu|nvidia|accelerator|10de", re.IGNORECASE)
+# Labels that say what a machine is. Nobody forgot to set them.
+_HARDWARE = ("/arch", "/instance-type", "/gke-accelerator", "/gpu.product", "/gpu.family")
 
 
 class Obstacle(NamedTuple):
@@ -51,27 +53,30 @@ class Reach(NamedTuple):
 
 class Coverage(NamedTuple):
     workload: Rendered
-    pod: Tree
     placement: Placement
     requests: dict[str, Decimal]
     # One for each group, in the same order for every workload.
     reaches: tuple[Reach, ...] = ()
 
+    @property
+    def reached(self) -> list[Reach]:
+        return [each for each in self.reaches if each.is_reached]
 
-def daemon_set_coverage(subject: Subject) -> list[Coverage]:
-    return coverage(subject, "DaemonSet")
+
+def daemon_set_coverage(bundle: RenderedBundle) -> list[Coverage]:
+    return coverage(bundle, "DaemonSet")
 
 
-def coverage(subject: Subject, *kinds: str) -> list[Coverage]:
+def coverage(bundle: RenderedBundle, *kinds: str) -> list[Coverage]:
     """Of the workloads that make pods. Raises NotRecordedError if the nodes are not known."""
     found = [
-        Coverage(each, pod, placement_of(pod, is_daemon=each.kind == "DaemonSet"), requests_of(pod))
-        for each in subject.objects(*(kinds or POD_TEMPLATE_PATHS))
-        if (pod := lookup(each.pod_template, ("spec",))) is not None and _makes_pods(each)
+        Coverage(e, placement_of(e.pod, is_daemon=e.kind == "DaemonSet"), requests_of(e.pod))
+        for e in bundle.objects(*kinds)
+        if e.pod_path and _makes_pods(e)
     ]
-    groups = node_groups(subject, [each.placement for each in found]) if found else []
-    has_plugin = any(map(_is_device_plugin, subject.objects("DaemonSet")))
-    gates = frozenset(_gate_keys(subject))
+    groups = node_groups(bundle, [each.placement for each in found]) if found else []
+    has_plugin = any(map(_is_device_plugin, bundle.objects("DaemonSet")))
+    gates = frozenset(_gate_keys(bundle))
     return [
         each._replace(reaches=tuple(_reach(each, group, has_plugin, gates) for group in groups))
         for each in found
@@ -85,14 +90,14 @@ def _makes_pods(workload: Rendered) -> bool:
 
 
 def _is_device_plugin(daemon_set: Rendered) -> bool:
-    volumes = maps_in(lookup(daemon_set.pod_template, ("spec", "volumes")))
+    volumes = maps_in(daemon_set.pod.get("volumes"))
     return any("/device-plugins" in str(lookup(each, ("hostPath", "path"))) for each in volumes)
 
 
-def _gate_keys(subject: Subject) -> Iterator[str]:
+def _gate_keys(bundle: RenderedBundle) -> Iterator[str]:
     """Of the taints that a component lifts from a node when it has prepared it."""
-    for install in subject.shipped.installs:
-        tier = subject.catalog.entry(install.component).node_scheduling.accelerated
+    for install in bundle.contents.installs:
+        tier = bundle.catalog.entry(install.component).node_scheduling.accelerated
         for path in tier.taint_str_paths:
             if isinstance(taint := lookup(install.values, parse_path(path)), str):
                 yield taint.partition(":")[0].partition("=")[0]
@@ -124,8 +129,8 @@ def _label_obstacle(unmet: Requirement, group: NodeGroup) -> Obstacle:
         reason = f"lacks the label {unmet}" + ("" if is_certain else " (the stack may set it)")
     else:
         mark = " (predicted)" if unmet.key in group.predicted else ""
-        wish = "which the pod avoids" if unmet.excludes else f"where the pod needs {unmet}"
-        reason = f"has {unmet.key}={value}{mark}, {wish}"
+        conflict = "which the pod avoids" if unmet.excludes else f"but the pod needs {unmet}"
+        reason = f"has {unmet.key}={value}{mark}, {conflict}"
     return Obstacle("label", reason, is_certain, unmet)
 
 
@@ -138,8 +143,10 @@ def _taint_obstacles(of: Coverage, group: NodeGroup, gates: frozenset[str]) -> I
             continue
         # The ExtendedResourceToleration admission plugin, where it is on, adds the toleration.
         may_be_added = taint.key in of.requests and of.workload.kind != "DaemonSet"
-        passes = taint.key.startswith(_PASSING_TAINTS) or taint.key.endswith("/agent-not-ready")
-        is_certain = not (passes or may_be_added or taint.key in gates)
+        is_temporary = taint.key.startswith(_TEMPORARY_TAINTS) or taint.key.endswith(
+            "/agent-not-ready"
+        )
+        is_certain = not (is_temporary or may_be_added or taint.key in gates)
         yield Obstacle("taint", f"has the untolerated taint {taint}", is_certain)
 
 
@@ -151,12 +158,85 @@ def _shortages(of: Coverage, group: NodeGroup, has_plugin: bool) -> Iterator[Obs
         if has is None or wanted <= has:
             continue
         if has:
-            reason = (
-                f"can allocate {allocatable[name]} of {name}, under the {spell(wanted)} requested"
+            amount = f"{allocatable[name]} of {name}"
+            yield Obstacle(
+                "resource", f"can allocate {amount}, but the pod requests {spell(wanted)}"
             )
-            yield Obstacle("resource", reason)
         elif name == GPU_RESOURCE:
             yield from () if group.has_gpus else [Obstacle("resource", "has no GPU")]
         elif not (is_extended(name) and has_plugin):
             # An operator's device plugin may add it, and tuning may add huge pages.
             yield Obstacle("resource", f"reports no {name}", is_certain=False)
+
+
+def missed_gpu_nodes(bundle: RenderedBundle) -> dict[str, dict[str, str]]:
+    """By DaemonSet, the GPU nodes that it should reach and cannot, each with the reason."""
+    every = daemon_set_coverage(bundle)
+    return {
+        str(each.workload): {
+            name: reach.reason
+            for reach in missed_reaches(each, every, bundle)
+            for name in reach.group.names
+        }
+        for each in every
+        if not is_for_other_nodes(each, bundle)
+    }
+
+
+def missed_reaches(found: Coverage, every: list[Coverage], bundle: RenderedBundle) -> list[Reach]:
+    variants = [other for other in every if other.workload.release == found.workload.release]
+    missed = [
+        each
+        for number, each in enumerate(found.reaches)
+        if each.group.has_gpus
+        and each.obstacles
+        and not any(_covers_instead(other, other.reaches[number], each) for other in variants)
+    ]
+    runs_elsewhere = found.reached and not any(each.group.has_gpus for each in found.reached)
+    if runs_elsewhere and not is_meant_for_gpus(found, bundle):
+        return [each for each in missed if not unmet_keys(each)]
+    return missed
+
+
+def unmet_keys(reach: Reach) -> set[str]:
+    return {each.requirement.key for each in reach.obstacles if each.requirement}
+
+
+def _covers_instead(variant: Coverage, its_reach: Reach, missed: Reach) -> bool:
+    """Variants of one DaemonSet select on the same label, each for another value."""
+    theirs, ours = unmet_keys(its_reach), unmet_keys(missed)
+    selected = {each.key for each in variant.placement.requirements}
+    return theirs < ours and not selected.isdisjoint(ours - theirs)
+
+
+def is_deliberate(obstacle: Obstacle, reach: Reach) -> bool:
+    unmet = obstacle.requirement
+    if unmet is None or unmet.key not in reach.group.node.labels:
+        return False
+    return unmet.excludes or unmet.key.endswith(_HARDWARE)
+
+
+def _took_selector(found: Coverage, bundle: RenderedBundle, tier: str) -> bool:
+    wanted = {Requirement(k, "In", (v,)) for k, v in tier_selector(bundle, tier).items()}
+    return bool(wanted) and wanted <= set(found.placement.requirements)
+
+
+def selects_gpus(found: Coverage, bundle: RenderedBundle) -> bool:
+    wanted = (r for r in found.placement.requirements if not r.excludes)
+    words = (*(word for r in wanted for word in (r.key, *r.values)), *found.requests)
+    return _took_selector(found, bundle, "accelerated") or any(map(_GPU_WORDS.search, words))
+
+
+def is_for_other_nodes(found: Coverage, bundle: RenderedBundle) -> bool:
+    is_for_windows = all(
+        any(r.key.endswith("kubernetes.io/os") and not r.is_met("", {r.key: "linux"}) for r in each)
+        for each in found.placement.alternatives
+    )
+    is_for_system = _took_selector(found, bundle, "system") and not selects_gpus(found, bundle)
+    return is_for_windows or is_for_system
+
+
+def is_meant_for_gpus(found: Coverage, bundle: RenderedBundle) -> bool:
+    install = bundle.by_name[found.workload.release].install
+    tier = bundle.catalog.entry(install.component).node_scheduling.accelerated
+    return bool(tier.node_selector_paths or tier.toleration_paths) or selects_gpus(found, bundle)

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import msgspec
-
-from aicr.catalog.checks import Check, health_checks_of, parse_check
-from aicr.checks.model import Subject
-from aicr.checks.objects import Rendered
-from aicr.checks.rendering import Release
-from aicr.deployers.job_code import SPEC_FILE
-from aicr.documents.tree import Tree, lookup
+from aicr.bundles.installs import Install
+from aicr.bundles.rendering.images import program_of
+from aicr.bundles.rendering.objects import Rendered
+from aicr.bundles.rendering.releases import RenderedRelease
+from aicr.checks.model import RenderedBundle
+from aicr.core.documents.tree import Tree, lookup
+from aicr.recipe.catalog.checks import Check, health_checks_of, parse_check
 
 
 class Assertion(NamedTuple):
@@ -47,27 +46,12 @@ class Assertion(NamedTuple):
         )
 
 
-def program_of(release: Release) -> Tree | None:
-    """The specification of one of our own Jobs."""
-    for each in release.objects:
-        if each.kind == "ConfigMap" and each.get("data", "incluster.job.py"):
-            return msgspec.json.decode(each.get("data", SPEC_FILE, default="{}"), type=Tree)
-    return None
-
-
-def is_gate(release: Release) -> bool:
+def is_gate(release: RenderedRelease) -> bool:
     """Or another release whose Job is there to hold back what follows."""
     return release.install.role == "readiness" or program_of(release) is not None
 
 
-def flags_of(job: Rendered) -> dict[str, str]:
-    """Those written as --name=value, as upstream's gate has them."""
-    words = job.get("spec", "template", "spec", "containers", 0, "args")
-    pairs = (str(word).partition("=") for word in (words if isinstance(words, list) else ()))
-    return {name: value for name, _, value in pairs}
-
-
-def gate_assertions(release: Release) -> Iterator[Assertion]:
+def gate_assertions(release: RenderedRelease) -> Iterator[Assertion]:
     if (spec := program_of(release)) is not None:
         for each in spec.get("operations", ()):
             yield Assertion(each["step"], each["verb"], each["resource"], spec["namespace"])
@@ -77,11 +61,11 @@ def gate_assertions(release: Release) -> Iterator[Assertion]:
                 yield from _assertions(parse_check(text, f"{key} of {found}"), found.namespace)
 
 
-def health_assertions(subject: Subject, component: str, namespace: str) -> Iterator[Assertion]:
-    for ref in subject.recipe.component_refs if subject.recipe else ():
-        if ref.name == component:
-            for check in health_checks_of(subject.catalog, ref):
-                yield from _assertions(check, namespace)
+def health_assertions(bundle: RenderedBundle, install: Install) -> Iterator[Assertion]:
+    for ref in bundle.recipe.component_refs if bundle.recipe else ():
+        if ref.name == install.component:
+            for check in health_checks_of(bundle.catalog, ref):
+                yield from _assertions(check, install.namespace)
 
 
 def _assertions(check: Check, namespace: str) -> Iterator[Assertion]:

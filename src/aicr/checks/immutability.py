@@ -1,14 +1,38 @@
-"""The changes to an object that the API server refuses."""
+"""The changes to an object that the API server rejects, once its defaults are filled in."""
 
 import base64
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from aicr.checks.api_defaults import without_defaults
-from aicr.checks.hook_runs import is_recreated
-from aicr.checks.objects import CRD, Rendered
-from aicr.kube.quantities import maps_in, parse_quantity
+from aicr.bundles.deployers.deployer import Deployer
+from aicr.bundles.rendering.hook_runs import is_recreated
+from aicr.bundles.rendering.objects import CRD, Rendered
+from aicr.core.images import parse_image
+from aicr.core.kube.quantities import parse_quantity
 
+# Maps whose keys are the user's, and in which an empty text counts.
+_FREE_MAPS = ("labels", "matchLabels", "annotations", "nodeSelector", "parameters")
+_QUANTITY_MAPS = ("limits", "requests")
+# Within pod and claim templates.
+_DEFAULTS: dict[str, Any] = {
+    "apiVersion": "v1",
+    "kind": "PersistentVolumeClaim",
+    "volumeMode": "Filesystem",
+    "dnsPolicy": "ClusterFirst",
+    "schedulerName": "default-scheduler",
+    "terminationGracePeriodSeconds": 30,
+    "terminationMessagePath": "/dev/termination-log",
+    "terminationMessagePolicy": "File",
+    "protocol": "TCP",
+    "scheme": "HTTP",
+    "defaultMode": 0o644,
+    "timeoutSeconds": 1,
+    "periodSeconds": 10,
+    "successThreshold": 1,
+    "failureThreshold": 3,
+    "initialDelaySeconds": 0,
+    **dict.fromkeys(("hostNetwork", "hostPID", "hostIPC", "readOnly", "stdin", "tty"), False),
+}
 _SELECTOR = {"spec.selector": None}
 _ROLE_REF = {"roleRef.kind": None, "roleRef.name": None}
 # By kind: each field, with its default.
@@ -43,7 +67,7 @@ _FIELDS: dict[str, dict[str, Any]] = {
 }
 
 
-def changed_immutable_fields(old: Rendered, new: Rendered, deployer: str) -> list[str]:
+def changed_immutable_fields(old: Rendered, new: Rendered, deployer: Deployer) -> list[str]:
     """Paths, never values. None for an object that is deleted and made anew at each upgrade."""
     if not new.is_built_in or old.text == new.text or is_recreated(new, deployer):
         return []
@@ -62,6 +86,27 @@ def _field(found: Rendered, path: str, default: Any = None) -> Any:
         value = [each | {"status": None} if isinstance(each, dict) else each for each in value]
     value = without_defaults(value, steps[-1])
     return default if value is None else value
+
+
+def without_defaults(value: Any, key: str = "") -> Any:
+    """`key` is the name of the field that holds the value. None stands for nothing."""
+    if isinstance(value, list):
+        return [without_defaults(each) for each in value] or None
+    if not isinstance(value, dict):
+        return None if value == "" else value
+    if key in _FREE_MAPS:
+        return {name: "" if each is None else each for name, each in value.items()} or None
+    if key in _QUANTITY_MAPS:
+        return {name: parse_quantity(str(each)) for name, each in value.items()} or None
+    image = parse_image(str(value.get("image")))
+    defaults = _DEFAULTS | {
+        "imagePullPolicy": "Always" if image and image.tag == "latest" else "IfNotPresent",
+        "serviceAccount": value.get("serviceAccount"),
+    }
+    if value.get("serviceAccount") and not value.get("serviceAccountName"):
+        value = value | {"serviceAccountName": value["serviceAccount"]}
+    fields = ((name, without_defaults(each, name)) for name, each in value.items())
+    return {name: each for name, each in fields if each not in (None, defaults.get(name))} or None
 
 
 def _job(old: Rendered, new: Rendered) -> Iterator[str]:
@@ -93,12 +138,10 @@ def _claim(old: Rendered, new: Rendered) -> Iterator[str]:
     for path in ("spec.storageClassName", "spec.volumeName"):
         if _field(old, path) not in (None, _field(new, path)):
             yield path
-    before, after = (
-        parse_quantity(str(each.get("spec", "resources", "requests", "storage")))
-        for each in (old, new)
-    )
+    size = "spec.resources.requests.storage"
+    before, after = (parse_quantity(str(each.get(*size.split(".")))) for each in (old, new))
     if before and after and after < before:
-        yield "spec.resources.requests.storage"
+        yield size
 
 
 def _storage_class(old: Rendered, new: Rendered) -> Iterator[str]:
@@ -116,22 +159,14 @@ def _frozen_data(old: Rendered, new: Rendered) -> Iterator[str]:
 
 
 def _data(found: Rendered) -> dict[str, Any]:
-    data, binary, plain = (
-        value if isinstance(value := found.get(field), dict) else {}
-        for field in ("data", "binaryData", "stringData")
-    )
+    data, binary, plain = map(found.mapping, ("data", "binaryData", "stringData"))
     encoded = {key: base64.b64encode(str(text).encode()).decode() for key, text in plain.items()}
     return data | binary | encoded
 
 
 def _stored_version(old: Rendered, new: Rendered) -> Iterator[str]:
-    kept = [each.get("name") for each in _versions(new)]
-    if any(each.get("storage") and each.get("name") not in kept for each in _versions(old)):
+    if any(each.get("storage") and name not in new.versions for name, each in old.versions.items()):
         yield "spec.versions"
-
-
-def _versions(crd: Rendered) -> list[dict[str, Any]]:
-    return maps_in(crd.get("spec", "versions"))
 
 
 _SPECIAL: dict[str, Callable[[Rendered, Rendered], Iterator[str]]] = {

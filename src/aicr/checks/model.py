@@ -1,31 +1,30 @@
 """A rule, what it is given, and what it finds."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from aicr.bundles.shipped import Shipped
-from aicr.catalog.catalog import Catalog
-from aicr.checks.objects import Rendered
-from aicr.checks.rendering import Release
-from aicr.documents.tree import Tree
-from aicr.errors import Location
+from aicr.bundles.contents import BundleContents
+from aicr.bundles.rendering.objects import Rendered
+from aicr.bundles.rendering.releases import RenderedRelease
+from aicr.core.documents.tree import KeyPath, Tree, format_path
+from aicr.core.errors import Location
+from aicr.core.findings import Finding, Severity
+from aicr.recipe.catalog.catalog import Catalog
 from aicr.recipe.model import Recipe
-from aicr.snapshot.inventory import Inventory
-from aicr.snapshot.model import Snapshot
+from aicr.recipe.snapshot.inventory import Inventory
+from aicr.recipe.snapshot.model import Snapshot
 
-# An error will fail on the cluster. A warning may, or is probably not what was meant.
-Severity = Literal["error", "warning", "info"]
-
-_MOST_NAMED = 10
+# In place of a rule's name, for what could not be checked.
+NOT_CHECKED = "not-checked"
 
 
-@dataclass(frozen=True)
-class Subject:
-    shipped: Shipped
+@dataclass(frozen=True, eq=False)
+class RenderedBundle:
+    contents: BundleContents
     # In the order of installation. One that could not be rendered has no objects.
-    releases: tuple[Release, ...]
+    releases: tuple[RenderedRelease, ...]
     catalog: Catalog
     # None for a bundle that has no recipe.yaml.
     recipe: Recipe | None
@@ -33,74 +32,81 @@ class Subject:
     settings: Tree
     snapshot: Snapshot | None = None
     cluster: Inventory | None = None
-    previous: "Subject | None" = None
+    previous: "RenderedBundle | None" = None
     # Whether rules may ask the images' registries.
     inspects_images: bool = False
 
     @cached_property
-    def by_name(self) -> Mapping[str, Release]:
+    def by_name(self) -> Mapping[str, RenderedRelease]:
         return {release.name: release for release in self.releases}
 
     @cached_property
     def ancestors(self) -> Mapping[str, frozenset[str]]:
-        return self.shipped.ancestors()
+        return self.contents.ancestors()
 
     def objects(self, *kinds: str) -> Iterator[Rendered]:
         everything = (each for release in self.releases for each in release.objects)
         return (each for each in everything if each.kind in kinds or not kinds)
+
+    def by_component(self) -> dict[str, list[RenderedRelease]]:
+        found: dict[str, list[RenderedRelease]] = {}
+        for release in self.releases:
+            found.setdefault(release.install.component, []).append(release)
+        return found
 
     def unrendered_before(self, release: str) -> list[str]:
         """Ancestors that may supply anything, for all that we know."""
         return sorted(name for name in self.ancestors[release] if self.by_name[name].failure)
 
 
-class Fault(NamedTuple):
-    message: str
-    fix: str
-    release: str = ""
-    object: str = ""
-    # In place of the rule's.
-    severity: Severity | None = None
-    # A file of the bundle. The default is the release's folder.
-    at: Location | None = None
-
-    @classmethod
-    def of(
-        cls, found: Rendered, message: str, fix: str, severity: Severity | None = None
-    ) -> "Fault":
-        return cls(message, fix, found.release, str(found), severity)
+def main_of(releases: Sequence[RenderedRelease]) -> RenderedRelease:
+    """Of one component's releases."""
+    return next((each for each in releases if each.install.role == "main"), releases[0])
 
 
 class NotRecordedError(Exception):
-    """The snapshot lacks what a rule needs, and the bundle has something for that rule to judge."""
+    """The snapshot lacks what a rule needs, and the bundle has something for that rule to check."""
+
+
+RuleFunction = Callable[[RenderedBundle], Iterable[Finding]]
+# The flag without which a rule is not run.
+Needs = Literal["", "snapshot", "previous"]
 
 
 class Rule(NamedTuple):
     name: str
-    severity: Severity
     summary: str
-    run: Callable[[Subject], Iterable[Fault]]
-    # It is run only with this input.
-    needs: Literal["", "snapshot", "previous"] = ""
+    run: RuleFunction
+    needs: Needs
 
 
-class Finding(NamedTuple):
-    rule: str
-    severity: Severity
-    release: str
-    object: str
-    message: str
-    fix: str
-    at: Location | None = None
-    # The reason, if it was waived.
-    waived: str = ""
+def rule(name: str, summary: str, *, needs: Needs = "") -> Callable[[RuleFunction], Rule]:
+    """Make a function a rule. `check` runs every rule that is defined under checks/rules/."""
+    return lambda run: Rule(name, summary, run, needs)
 
 
-def listed(names: Iterable[str]) -> str:
+def finding(
+    about: Rendered | str,
+    message: str,
+    fix: str,
+    severity: Severity = "error",
+    *,
+    code: str = "",
+    field: str = "",
+    at: Location | None = None,
+) -> Finding:
+    """About an object, the release of a name, or with "" the whole bundle.
+
+    `field` names the value or constraint at fault. `check` fills in the rule's name.
     """
-    >>> listed(f"n{number}" for number in range(12))
-    'n0, n1, n2, n3, n4, n5, n6, n7, n8, n9 and 2 more'
-    """
-    found = list(names)
-    more = f" and {len(found) - _MOST_NAMED} more" if len(found) > _MOST_NAMED else ""
-    return ", ".join(found[:_MOST_NAMED]) + more
+    release, name = (about, field) if isinstance(about, str) else (about.release, str(about))
+    return Finding("", severity, release, name, message, fix, at, code=code)
+
+
+def value_finding(
+    release: RenderedRelease, path: KeyPath, message: str, fix: str, severity: Severity, code: str
+) -> Finding:
+    """At the line of the value or, failing that, of the nearest map above it."""
+    places = (release.install.locate(path[:size]) for size in range(len(path), 0, -1))
+    at = next(filter(None, places), None)
+    return finding(release.name, message, fix, severity, code=code, field=format_path(path), at=at)

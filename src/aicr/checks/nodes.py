@@ -1,15 +1,15 @@
-"""The nodes as they will be once the stack runs, in groups that look alike to its pods."""
+"""What the stack does to nodes, and the nodes in groups that look alike to its pods."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from aicr.checks.model import NotRecordedError, Subject
-from aicr.documents.paths import parse_path
-from aicr.documents.tree import lookup, merge
-from aicr.kube.nodes import shows_gpus
-from aicr.kube.placement import Placement
-from aicr.snapshot.inventory import Node
-from aicr.snapshot.model import Snapshot
+from aicr.bundles.rendering.releases import RenderedRelease
+from aicr.checks.model import NotRecordedError, RenderedBundle
+from aicr.core.documents.tree import lookup, parse_path
+from aicr.core.kube.nodes import shows_gpus
+from aicr.core.kube.placement import Placement
+from aicr.recipe.snapshot.inventory import Node
+from aicr.recipe.snapshot.model import Snapshot
 
 
 class NodeGroup(NamedTuple):
@@ -23,44 +23,45 @@ class NodeGroup(NamedTuple):
     undecided: tuple[str, ...]
 
 
-class _Prediction(NamedTuple):
+class Prediction(NamedTuple):
+    release: str
     gpu_only: bool
     labels: dict[str, str]
     undecided: tuple[str, ...]
 
 
-def tier_selector(subject: Subject, tier: str) -> dict[str, str]:
+def tier_selector(bundle: RenderedBundle, tier: str) -> dict[str, str]:
     """The node selector that the bundle was made with, for `system` or `accelerated`."""
-    found = lookup(subject.settings, ("nodeScheduling", tier, "selector"))
+    found = lookup(bundle.settings, ("nodeScheduling", tier, "selector"))
     return {str(key): str(value) for key, value in found.items()} if isinstance(found, dict) else {}
 
 
-def node_groups(subject: Subject, placements: Sequence[Placement]) -> list[NodeGroup]:
+def node_groups(bundle: RenderedBundle, placements: Sequence[Placement]) -> list[NodeGroup]:
     """Nodes share a group if none of these placements can tell them apart."""
-    nodes = subject.cluster.nodes if subject.cluster else None
-    if nodes is None or subject.snapshot is None:
+    nodes = bundle.cluster.nodes if bundle.cluster else None
+    if nodes is None or bundle.snapshot is None:
         raise NotRecordedError("every node with its labels and taints")
     requirements = {each for placement in placements for each in placement.requirements}
     keys = sorted({each.key for each in requirements})
     named = {name for each in requirements if each.is_of_the_name for name in each.values}
-    probed = set(probed_gpu_nodes(subject.snapshot, nodes))
-    accelerated = tier_selector(subject, "accelerated").items()
+    probed = set(probed_gpu_nodes(bundle.snapshot, nodes))
+    accelerated = tier_selector(bundle, "accelerated").items()
     members: dict[tuple[Any, ...], list[Node]] = {}
     for node in nodes:
         has_gpus = (
             node.name in probed
             or (bool(accelerated) and accelerated <= node.labels.items())
-            or shows_gpus(node.labels, node.allocatable or {})
+            or shows_gpus(node.labels, node.allocatable or {}, [t.key for t in node.taints])
         )
         traits = (node.taints, node.architecture, node.unschedulable, *map(node.labels.get, keys))
         resources = None if node.allocatable is None else tuple(node.allocatable.items())
         likeness = (has_gpus, node.name if node.name in named else "", resources, traits)
         members.setdefault(likeness, []).append(node)
-    predictions = list(_predictions(subject))
+    predictions = list(label_predictions(bundle))
     return [_group(alike, likeness[0], predictions) for likeness, alike in members.items()]
 
 
-def _group(alike: list[Node], has_gpus: bool, predictions: list[_Prediction]) -> NodeGroup:
+def _group(alike: list[Node], has_gpus: bool, predictions: list[Prediction]) -> NodeGroup:
     applying = [each for each in predictions if has_gpus or not each.gpu_only]
     first = alike[0]
     labels = {key: value for each in reversed(applying) for key, value in each.labels.items()}
@@ -73,20 +74,18 @@ def _group(alike: list[Node], has_gpus: bool, predictions: list[_Prediction]) ->
     )
 
 
-def _predictions(subject: Subject) -> Iterator[_Prediction]:
-    for release in subject.releases:
+def label_predictions(bundle: RenderedBundle) -> Iterator[Prediction]:
+    for release in bundle.releases:
         install = release.install
-        entry = subject.catalog.entry(install.component or install.name)
+        entry = bundle.catalog.entry(install.component)
         if install.role != "main" or not entry.provides_node_labels:
             continue
-        values = merge(release.chart.defaults if release.chart else {}, install.values)
+        values = release.values_with_defaults
         for rule in (each for each in entry.provides_node_labels if each.is_on(values)):
             # Without the chart, a key that is left to its defaults could be any.
-            is_unknown = rule.key_path and not (
-                release.chart or lookup(values, parse_path(rule.key_path))
-            )
-            undecided = ("",) if is_unknown else rule.may_also_set
-            yield _Prediction(rule.nodes == "gpu", rule.labels_for(values), undecided)
+            is_stated = not rule.key_path or lookup(values, parse_path(rule.key_path))
+            undecided = rule.may_also_set if release.chart or is_stated else ("",)
+            yield Prediction(release.name, rule.nodes == "gpu", rule.labels_for(values), undecided)
 
 
 def probed_gpu_nodes(snapshot: Snapshot, nodes: Sequence[Node]) -> Iterator[str]:
@@ -102,9 +101,21 @@ def probed_gpu_nodes(snapshot: Snapshot, nodes: Sequence[Node]) -> Iterator[str]
 
 def _pool_labels(labels: Mapping[str, str], pool: str) -> dict[str, str]:
     """A pool is named after its labels' values. An architecture alone says nothing of GPUs."""
-    parts = pool.split("/")
-    return {
-        key: value
-        for key, value in labels.items()
-        if value in parts and not key.endswith(("/arch", "/hostname"))
-    }
+    telling = (key for key in labels if not key.endswith(("/arch", "/hostname")))
+    return {key: labels[key] for key in telling if labels[key] in pool.split("/")}
+
+
+class Tuning(NamedTuple):
+    release: RenderedRelease
+    # What it does to nodes.
+    notice: str
+
+
+def tunings_of(bundle: RenderedBundle) -> Iterator[Tuning]:
+    refs = {ref.name: ref for ref in bundle.recipe.component_refs} if bundle.recipe else {}
+    for release in bundle.releases:
+        install = release.install
+        if install.role == "main" and (ref := refs.get(install.component)):
+            tuning = bundle.catalog.entry(ref.name).node_tuning
+            if notice := tuning.notice(ref.manifest_files, install.values):
+                yield Tuning(release, notice)

@@ -1,16 +1,18 @@
 """Why a pod or a Job is where it is, and what it wrote."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from aicr.cluster.client import Cluster
+from aicr.clients.kube.client import Cluster
 from aicr.incluster.api import Object
 from aicr.incluster.workloads import PODS, dig, full_name, ready_since
 
-# As a fieldSelector: the pods that hold their node's resources.
-OCCUPYING = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
+# As fieldSelectors. The second gives the pods that hold their node's resources.
+UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+OCCUPYING = f"spec.nodeName!=,{UNFINISHED}"
 
-_MOST_LOG_BYTES = 8 * 2**20
-_UNEVENTFUL = ("ContainerCreating", "PodInitializing")
+_MAX_LOG_BYTES = 8 * 2**20
+_STARTING = ("ContainerCreating", "PodInitializing")
 
 
 class JobState(NamedTuple):
@@ -19,6 +21,30 @@ class JobState(NamedTuple):
     reason: str
     # The latest of its pods, if it has any.
     pod: Object | None
+
+
+def affinity_to(nodes: Iterable[str]) -> Object:
+    """Not nodeName, which would bypass the scheduler, and so taints and free resources."""
+    # A field selector takes a single value.
+    fields = ({"key": "metadata.name", "operator": "In", "values": [name]} for name in nodes)
+    required = {"nodeSelectorTerms": [{"matchFields": [field]} for field in fields]}
+    return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}}
+
+
+def condition_of(found: Object, kind: str) -> Object:
+    """Empty if it has none of that type."""
+    conditions = dig(found, "status", "conditions") or ()
+    return next((each for each in conditions if each["type"] == kind), {})
+
+
+def true_conditions(found: Object, *kinds: str) -> list[Object]:
+    conditions = dig(found, "status", "conditions") or ()
+    return [each for each in conditions if each["type"] in kinds and each["status"] == "True"]
+
+
+def claims_of(pod: Object) -> list[str]:
+    volumes = pod["spec"].get("volumes", ())
+    return [claim["claimName"] for each in volumes if (claim := each.get("persistentVolumeClaim"))]
 
 
 def container_statuses(pod: Object) -> list[Object]:
@@ -33,12 +59,11 @@ def trouble(pod: Object) -> str:
         return ""
     node = pod["spec"].get("nodeName")
     subject = f"pod {full_name(pod)}" + (f" on node {node}" if node else "")
-    for condition in status.get("conditions", ()):
-        if (condition["type"], condition["status"]) == ("PodScheduled", "False"):
-            return f"{subject} is not scheduled: {condition.get('message') or condition['reason']}"
+    if (condition := condition_of(pod, "PodScheduled")).get("status") == "False":
+        return f"{subject} is not scheduled: {condition.get('message') or condition['reason']}"
     for each in container_statuses(pod):
         waiting, ended = dig(each, "state", "waiting"), dig(each, "state", "terminated")
-        if waiting and waiting.get("reason") not in _UNEVENTFUL:
+        if waiting and waiting.get("reason") not in _STARTING:
             return _joined(subject, each["name"], waiting.get("reason"), waiting.get("message"))
         if ended and ended["exitCode"]:
             cause = f"{ended.get('reason', 'Error')}, exit code {ended['exitCode']}"
@@ -77,10 +102,9 @@ def job_state(cluster: Cluster, job: Object) -> JobState:
     if phase == "Succeeded":
         return JobState("succeeded", "", pod)
     reason = trouble(pod) if pod else ""
-    for condition in dig(job, "status", "conditions") or ():
-        if condition["type"] in ("Failed", "FailureTarget") and condition["status"] == "True":
-            ending = _joined(f"Job {full_name(job)}", condition["reason"], condition.get("message"))
-            return JobState("failed", reason or ending, pod)
+    for condition in true_conditions(job, "Failed", "FailureTarget"):
+        ending = _joined(f"Job {full_name(job)}", condition["reason"], condition.get("message"))
+        return JobState("failed", reason or ending, pod)
     if pod is None or (phase == "Pending" and pod["spec"].get("nodeName")):
         reason = _joined(
             reason or f"Job {full_name(job)} has no pod", last_warning(cluster, pod or job)
@@ -91,4 +115,4 @@ def job_state(cluster: Cluster, job: Object) -> JobState:
 def log_of(cluster: Cluster, pod: Object, container: str = "") -> str:
     path = PODS.path(pod["metadata"]["namespace"], pod["metadata"]["name"])
     container = container or pod["spec"]["containers"][0]["name"]
-    return cluster.text(f"{path}/log", container=container, limitBytes=str(_MOST_LOG_BYTES))
+    return cluster.text(f"{path}/log", container=container, limitBytes=str(_MAX_LOG_BYTES))

@@ -3,19 +3,19 @@
 import os
 import re
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from http import HTTPStatus
-from typing import Self
+from typing import Any, Self
 
-from aicr.cluster.client import Cluster
-from aicr.cluster.failures import ClusterError
-from aicr.errors import Problem
+from aicr.clients.kube.client import Cluster
+from aicr.clients.kube.errors import ClusterError
+from aicr.core.errors import Location, NotFoundError, Problem
+from aicr.core.kube import names
+from aicr.core.signals import postponed
 from aicr.incluster.api import Object
 from aicr.incluster.workloads import dig
-from aicr.kube import names
-from aicr.signals import postponed
 
 RUN_LABEL = "aicr.run/run-id"
 TEST_NAMESPACE_LABEL = "aicr.run/gpu-test-run"
@@ -26,11 +26,28 @@ def new_run_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(8).hex()}"
 
 
-@dataclass(eq=False)
-class _Made:
-    path: str
-    # Empty until the server has answered.
-    uid: str = ""
+def polling(seconds: float) -> Iterator[None]:
+    """Yields at once, then after ever longer pauses, and a last time at the deadline."""
+    deadline, pause = time.monotonic() + seconds, 0.1
+    yield
+    while (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(pause, left))
+        pause = min(pause * 1.3, 2)
+        yield
+
+
+def manifest(
+    api_version: str, kind: str, name: str, metadata: Mapping[str, Any] = {}, **fields: Any
+) -> Object:
+    header = {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, **metadata}}
+    return header | fields
+
+
+def find_account(cluster: Cluster, namespace: str, name: str, at: Location) -> Object:
+    if found := cluster.find(f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}"):
+        return found
+    message = f"there is no ServiceAccount {name} in namespace {namespace}"
+    raise NotFoundError(message, at=at, hint="create it first", code="unknown-service-account")
 
 
 class Scratch:
@@ -43,7 +60,8 @@ class Scratch:
         self._cluster = cluster
         self._warn = warn
         self._keep = keep
-        self._made: list[_Made] = []
+        # The UID by path, which is empty until the server has answered.
+        self._made: dict[str, str] = {}
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -52,10 +70,10 @@ class Scratch:
     def __exit__(self, *_details: object) -> None:
         with postponed(), self._lock:
             if self._keep and self._made:
-                paths = ", ".join(each.path for each in self._made)
-                self._warn(Problem(f"kept for inspection: {paths}"))
+                paths, hint = ", ".join(self._made), "aicr sweep deletes them"
+                self._warn(Problem(f"--no-cleanup kept {paths}", hint=hint, code="objects-kept"))
             while self._made and not self._keep:
-                self._delete(self._made.pop())
+                self._delete(*self._made.popitem())
 
     def name(self, prefix: str) -> str:
         """One that no other run has, by which `aicr sweep` knows what it may delete."""
@@ -65,23 +83,24 @@ class Scratch:
         metadata = wanted["metadata"]
         labels = metadata.get("labels", {}) | {RUN_LABEL: self.run_id}
         wanted = wanted | {"metadata": metadata | {"labels": labels}}
-        made = _Made(self._cluster.path_of(wanted))
+        path = self._cluster.path_of(wanted)
         # Noted first: an interrupted request may still have arrived.
         with self._lock:
-            self._made.append(made)
+            self._made.setdefault(path, "")
         try:
             created = self._cluster.create(wanted)
         except ClusterError as error:
             if HTTPStatus.BAD_REQUEST <= error.status < HTTPStatus.INTERNAL_SERVER_ERROR:
                 with self._lock:
-                    self._made.remove(made)
+                    if not self._made[path]:
+                        del self._made[path]
             raise
-        made.uid = dig(created, "metadata", "uid") or ""
+        self._made[path] = dig(created, "metadata", "uid") or ""
         return created
 
-    def _delete(self, made: _Made) -> None:
+    def _delete(self, path: str, uid: str) -> None:
         try:
-            self._cluster.delete(made.path, uid=made.uid)
+            self._cluster.delete(path, uid=uid)
         except ClusterError as error:
-            message = f"{made.path} is left behind: {error}"
-            self._warn(Problem(message, hint="aicr sweep removes it"))
+            message = f"could not delete {path}: {error}"
+            self._warn(Problem(message, hint="run aicr sweep later", code="not-deleted"))

@@ -86,13 +86,21 @@ class Api(abc.ABC):
                 return found
 
 
+def verifying_context(authority: str | Path | None = None) -> ssl.SSLContext:
+    """Trusts what kubectl and Helm trust. `authority` takes the place of the system's."""
+    context = ssl.create_default_context(cafile=authority)
+    # Python 3.13 asks for extensions that the CAs of older clusters and of companies lack.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    # Before 3.13, it cannot trust an intermediate CA without its root.
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context
+
+
 class PodApi(Api):
     def __init__(self, host: str, port: int, ca_file: Path, token: Callable[[], str]) -> None:
         super().__init__()
         self._host, self._port, self._token = host, port, token
-        self._tls = ssl.create_default_context(cafile=ca_file)
-        # Python 3.13 asks for extensions that the CAs of older clusters lack.
-        self._tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        self._tls = verifying_context(ca_file)
 
     @classmethod
     def in_cluster(cls) -> "PodApi":

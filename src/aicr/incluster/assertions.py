@@ -5,7 +5,10 @@ from typing import Literal, NamedTuple
 from .api import Api, ApiError, Object, Resource
 from .expressions import PatternError, is_expression
 from .job import JOB_LABEL
-from .patterns import Comparison, compare
+from .operands import OBSERVERS
+from .patterns import ROLLED_OUT, Comparison, compare
+from .waiting import Observation
+from .workloads import dig
 
 _MOST_OBJECTS_SHOWN = 5
 _IDENTITY = ("apiVersion", "kind", "metadata.name", "metadata.namespace", "metadata.labels")
@@ -18,13 +21,15 @@ class Verdict(NamedTuple):
     reasons: tuple[str, ...] = ()
     # The HTTP status behind an error, if there was one.
     status: int = 0
+    # What a rolledOut operation saw on the nodes.
+    rollout: Observation = Observation([], [])
 
     def __str__(self) -> str:
         return "\n    ".join((f"step {self.step or 'without a name'}:", *self.reasons))
 
 
 def evaluate(api: Api, operation: Object, namespace: str) -> Verdict:
-    """An operation has a `step`, a `verb` (assert or error) and a `resource`, its pattern."""
+    """An operation has a `step`, a `verb` (assert, error or rolledOut) and a `resource`."""
     step, pattern = operation["step"], operation["resource"]
     try:
         resource = api.resource(pattern["apiVersion"], pattern["kind"])
@@ -33,9 +38,12 @@ def evaluate(api: Api, operation: Object, namespace: str) -> Verdict:
             reason = f"the cluster does not serve {pattern['kind']} in {pattern['apiVersion']}"
             return Verdict(step, "fail", (reason,))
         namespace = pattern.get("metadata", {}).get("namespace", namespace)
-        judged = [
-            (each, _judge(pattern, each)) for each in _select(api, resource, pattern, namespace)
-        ]
+        selected = _select(api, resource, pattern, namespace)
+        if operation["verb"] == ROLLED_OUT:
+            rollout = _rollout(api, pattern, selected, namespace)
+            causes = (*dict.fromkeys(rollout.unmet), *rollout.faults)
+            return Verdict(step, "fail" if causes else "pass", causes, rollout=rollout)
+        judged = [(each, _judge(pattern, each)) for each in selected]
     except (ApiError, PatternError) as error:
         return Verdict(step, "error", (str(error),), getattr(error, "status", 0))
     matches = [(each, found) for each, found in judged if all(c.holds for c in found)]
@@ -49,6 +57,15 @@ def evaluate(api: Api, operation: Object, namespace: str) -> Verdict:
     if len(reasons) > _MOST_OBJECTS_SHOWN:
         reasons[_MOST_OBJECTS_SHOWN:] = [f"and {len(reasons) - _MOST_OBJECTS_SHOWN} more"]
     return Verdict(step, "fail" if reasons else "pass", tuple(reasons))
+
+
+def _rollout(api: Api, pattern: Object, selected: list[Object], namespace: str) -> Observation:
+    # An operator acts on one policy, and marks any other in one of these two spellings.
+    policies = [p for p in selected if dig(p, "status", "state") not in ("ignored", "ignore")]
+    if not policies:
+        return Observation([_absence(pattern, "")], [])
+    observe = OBSERVERS[pattern["apiVersion"].rpartition("/")[0], pattern["kind"]]
+    return observe(api, policies, namespace)
 
 
 def _select(api: Api, resource: Resource, pattern: Object, namespace: str) -> list[Object]:

@@ -5,6 +5,7 @@ There is no deadline, so that retrying a failed ancestor releases everything bel
 """
 
 import math
+from collections import deque
 from typing import Any
 
 from .api import Api, Object, Resource
@@ -13,8 +14,13 @@ from .waiting import Observation, Waiter
 from .workloads import dig
 
 STAMP = "aicr.run/stamp"
-# Annotations of an Application. Its ancestors, in order, as NAME=STAMP parted by spaces:
+# Annotations of an Application. Those right before it, as NAME=STAMP parted by spaces:
 AWAITS = "aicr.run/awaits"
+# A hash of the stamps of all that come before it. An unchanged Application keeps its own stamp, so
+# only this tells whether its AWAITS is that of the current bundle.
+LINEAGE = "aicr.run/lineage"
+# That of each one in AWAITS, as NAME=LINEAGE parted by spaces:
+AWAITED_LINEAGES = "aicr.run/awaited-lineages"
 # Its last hook, as KIND/NAMESPACE/NAME. A sync can succeed without having run any hook.
 EVIDENCE = "aicr.run/evidence"
 
@@ -46,17 +52,38 @@ def obstacle(api: Api, namespace: str, name: str) -> str:
         return f"{name}: Argo CD has not yet recorded what this sync applies"
     if not _are_current(own, syncing):
         raise JobError(f"{name} has changed since this sync began; a new sync follows")
-    awaited = dig(own, "metadata", "annotations", AWAITS)
-    if awaited is None:
+    if dig(own, "metadata", "annotations", AWAITS) is None:
         raise JobError(f"{name} has lost its annotation {AWAITS}; sync its parent")
-    for entry in reversed(awaited.split()):
-        ancestor, _, stamp = entry.partition("=")
-        found = api.find(_APPLICATIONS.path(namespace, ancestor))
+    return _ancestor_in_the_way(api, namespace, own)
+
+
+def _ancestor_in_the_way(api: Api, namespace: str, own: Object) -> str:
+    pending = deque(_awaited(own))
+    seen = set(pending)
+    while pending:
+        name, stamp, lineage = pending.popleft()
+        found = api.find(_APPLICATIONS.path(namespace, name))
         if found is None:
-            return f"{ancestor}: does not exist"
+            return f"{name}: does not exist"
         if reason := _why_not_synced(found, stamp) or _why_not_proven(api, found, stamp):
-            return f"{ancestor}: {reason}"
+            return f"{name}: {reason}"
+        annotations = dig(found, "metadata", "annotations") or {}
+        if AWAITS not in annotations or (lineage and annotations.get(LINEAGE) != lineage):
+            return f"{name}: is not yet as this bundle has it; its parent must sync"
+        earlier = [each for each in _awaited(found) if each not in seen]
+        seen.update(earlier)
+        pending.extend(earlier)
     return ""
+
+
+def _awaited(application: Object) -> list[tuple[str, str, str]]:
+    """The name, stamp and lineage of each one right before it, the nearest first."""
+    annotations = application["metadata"]["annotations"]
+    stamps, lineages = (
+        dict(entry.partition("=")[::2] for entry in annotations.get(key, "").split())
+        for key in (AWAITS, AWAITED_LINEAGES)
+    )
+    return [(name, stamps[name], lineages.get(name, "")) for name in reversed(stamps)]
 
 
 def _why_not_synced(application: Object, stamp: str) -> str:

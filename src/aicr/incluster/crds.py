@@ -8,7 +8,7 @@ import time
 import urllib.error
 import urllib.request
 
-from .api import Api, ApiError, Object, Resource
+from .api import Api, ApiError, Object, Resource, verifying_context
 from .job import JobError, log
 
 # How the URL begins of a file that the bundle carries.
@@ -49,7 +49,7 @@ def _download(url: str) -> bytes:
     pauses = list(_PAUSES)
     while True:
         try:
-            with urllib.request.urlopen(url, timeout=30) as response:
+            with urllib.request.urlopen(url, timeout=30, context=verifying_context()) as response:
                 data: bytes = response.read(_MAX_BYTES)
             return data
         except (OSError, http.client.HTTPException) as error:

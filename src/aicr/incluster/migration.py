@@ -4,7 +4,7 @@ No one signal tells: `upgrade-done` and the policy's `ready` both stay from the 
 the operator notices the new one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from . import workloads
@@ -17,15 +17,13 @@ _DRIVERS = Resource("nvidia.com/v1alpha1", "nvidiadrivers", namespaced=False)
 
 _MANAGED = "nvidia.com/gpu.deploy.driver"
 _STATE = "nvidia.com/gpu-driver-upgrade-state"
+_OWNER = "nvidia.com/gpu-operator.driver.owner"
 _OPT_OUT = "nvidia.com/gpu-driver-upgrade.skip"
 _PAUSED = "paused-for-driver-upgrade"
-_GPU_LABELS = (
-    "nvidia.com/gpu.present",
-    "feature.node.kubernetes.io/pci-10de.present",
-    "feature.node.kubernetes.io/pci-0302_10de.present",
-    "feature.node.kubernetes.io/pci-0300_10de.present",
-)
-_MOST_NODES_SHOWN = 10
+NFD = "feature.node.kubernetes.io/"
+# By which the operator knows a GPU node.
+NFD_GPU_LABELS = tuple(f"{NFD}pci-{ids}.present" for ids in ("10de", "0302_10de", "0300_10de"))
+_GPU_LABELS = ("nvidia.com/gpu.present", *NFD_GPU_LABELS)
 
 
 class Survey(NamedTuple):
@@ -42,11 +40,12 @@ def survey(api: Api, namespace: str) -> Survey:
     if not policies:
         return Survey(Observation(["there is no ClusterPolicy"], []), "", {}, {})
     policy = policies[0]["spec"]
-    if dig(policy, "driver", "enabled") is False:
-        return Survey(Observation([], []), "the GPU Operator does not manage the driver", {}, {})
     nodes = api.items(NODES.path())
     not_awaited = {node["metadata"]["name"]: why for node in nodes if (why := _excuse(node))}
-    awaited = [n for n in nodes if _is_managed(n) and n["metadata"]["name"] not in not_awaited]
+    if dig(policy, "driver", "enabled") is False:
+        skipped = "the GPU Operator does not manage the driver"
+        return Survey(Observation([], []), skipped, not_awaited, {})
+    awaited = [n for n in nodes if runs(n, _MANAGED) and n["metadata"]["name"] not in not_awaited]
     if not awaited:
         return Survey(Observation([], []), "no GPU node has a driver to wait for", not_awaited, {})
     daemon_sets = api.items(
@@ -55,52 +54,60 @@ def survey(api: Api, namespace: str) -> Survey:
     drivers = {
         n: pod for each in daemon_sets for n, pod in workloads.pods_by_node(api, each).items()
     }
-    unmet = [*_operator_faults(api, namespace), *_image_faults(api, policy, daemon_sets)]
-    observation = _observe_nodes(awaited, drivers, _tracks_state(policy), unmet)
+    owners = api.items(_DRIVERS.path()) if dig(policy, "driver", "useNvidiaDriverCRD") else None
+    unmet = [*operator_faults(api, namespace), *_image_faults(policy, owners or [], daemon_sets)]
+    observation = _observe_nodes(
+        awaited, drivers, lambda n: _tracks_state(policy, owners, n), unmet
+    )
     return Survey(observation, "", not_awaited, drivers)
 
 
-def _is_gpu_node(node: Object) -> bool:
+def is_gpu_node(node: Object) -> bool:
     return _MANAGED in labels(node) or any(labels(node).get(key) == "true" for key in _GPU_LABELS)
 
 
-def _is_managed(node: Object) -> bool:
-    """A GPU node that the operator has not yet labelled is about to be."""
+def runs(node: Object, operand_label: str) -> bool:
+    """Whether an operand is for this node. One that is not yet labelled is about to be."""
     if labels(node).get("nvidia.com/gpu.deploy.operands") == "false":
         return False
     runs_containers = labels(node).get("nvidia.com/gpu.workload.config", "container") == "container"
-    deploys = labels(node).get(_MANAGED, "true" if runs_containers else "false")
-    return _is_gpu_node(node) and (deploys == "true" or _PAUSED in deploys)
+    deploys = labels(node).get(operand_label, "true" if runs_containers else "false")
+    return is_gpu_node(node) and (deploys == "true" or _PAUSED in deploys)
 
 
 def _excuse(node: Object) -> str:
-    if not _is_gpu_node(node):
+    if not is_gpu_node(node):
         return ""
     if not workloads.ready_since(node):
         return "it is NotReady"
     return "it has opted out of driver upgrades" if labels(node).get(_OPT_OUT) == "true" else ""
 
 
-def _tracks_state(policy: Object) -> bool:
-    """Otherwise the operator removes the state label."""
+def _tracks_state(policy: Object, owners: list[Object] | None, node: Object) -> bool:
+    """Otherwise the operator removes the state label.
+
+    Under NVIDIADriver objects, the upgrade policy of the node's own one is in force.
+    """
+    if owners is not None:
+        own = (each for each in owners if each["metadata"]["name"] == labels(node).get(_OWNER))
+        stated = dig(next(own, None), "spec", "upgradePolicy")
+        return stated is None or bool(stated.get("autoUpgrade"))
     is_automatic = dig(policy, "driver", "upgradePolicy", "autoUpgrade")
     return bool(is_automatic and not dig(policy, "sandboxWorkloads", "enabled"))
 
 
-def _operator_faults(api: Api, namespace: str) -> Iterator[str]:
+def operator_faults(api: Api, namespace: str) -> Iterator[str]:
     operator = api.find(DEPLOYMENTS.path(namespace, "gpu-operator"))
     if operator is None or not workloads.is_rolled_out(operator):
         yield f"the Deployment {namespace}/gpu-operator has not rolled out"
 
 
-def _image_faults(api: Api, policy: Object, daemon_sets: list[Object]) -> Iterator[str]:
+def _image_faults(
+    policy: Object, drivers: list[Object], daemon_sets: list[Object]
+) -> Iterator[str]:
     if not daemon_sets:
         yield "there is no driver DaemonSet yet"
-    by_owner = {}
-    if dig(policy, "driver", "useNvidiaDriverCRD"):
-        by_owner = {
-            d["metadata"]["uid"]: dig(d, "spec", "version") for d in api.items(_DRIVERS.path())
-        }
+    by_owner = {each["metadata"]["uid"]: dig(each, "spec", "version") for each in drivers}
     for daemon_set in daemon_sets:
         owners = (each["uid"] for each in daemon_set["metadata"].get("ownerReferences", ()))
         version = by_owner.get(next(owners, None)) or dig(policy, "driver", "version")
@@ -115,7 +122,10 @@ def _image_faults(api: Api, policy: Object, daemon_sets: list[Object]) -> Iterat
 
 
 def _observe_nodes(
-    nodes: list[Object], drivers: dict[str, DaemonPod], tracks_state: bool, unmet: list[str]
+    nodes: list[Object],
+    drivers: dict[str, DaemonPod],
+    tracks_state: Callable[[Object], bool],
+    unmet: list[str],
 ) -> Observation:
     behind, failed, progress = [], [], set()
     for node in nodes:
@@ -124,11 +134,9 @@ def _observe_nodes(
         progress.add((name, state, driver and (driver.uid, bool(driver.ready_since))))
         if state == "upgrade-failed":
             failed.append(f"node {name}: the GPU Operator reports upgrade-failed")
-        elif why := _why_behind(node, driver, tracks_state):
+        elif why := _why_behind(node, driver, tracks_state(node)):
             behind.append(f"node {name}: {why} ({state or 'no upgrade state'})")
-    if len(behind) > _MOST_NODES_SHOWN:
-        behind[_MOST_NODES_SHOWN:] = [f"and {len(behind) - _MOST_NODES_SHOWN} more nodes"]
-    return Observation(unmet + behind, failed, frozenset(progress))
+    return Observation(unmet + workloads.shortened(behind, "nodes"), failed, frozenset(progress))
 
 
 def _why_behind(node: Object, driver: DaemonPod | None, tracks_state: bool) -> str:
@@ -138,7 +146,8 @@ def _why_behind(node: Object, driver: DaemonPod | None, tracks_state: bool) -> s
         return "its driver pod is the old one" + ("" if tracks_state else ", for you to delete")
     if not driver.ready_since:
         return "its driver pod is not Ready"
-    if tracks_state and labels(node).get(_STATE) != "upgrade-done":
+    # A new node has no state until the operator's next round, which may be two minutes away.
+    if tracks_state and labels(node).get(_STATE) not in (None, "", "upgrade-done"):
         return "its upgrade is not done"
     paused = [key for key, value in labels(node).items() if _PAUSED in value]
     return f"its label {paused[0]} is still paused" if paused else ""

@@ -12,6 +12,13 @@ Path = tuple[str | int, ...]
 _BINDING = re.compile(r"->\s*\w+\s*$")
 _ITERATION = re.compile(r"~\w*\.")
 
+# The operation that takes no pattern, but an operator's policy, by its API group and kind.
+ROLLED_OUT = "rolledOut"
+POLICIES = GPU_POLICY, NIC_POLICY = (
+    ("nvidia.com", "ClusterPolicy"),
+    ("mellanox.com", "NicClusterPolicy"),
+)
+
 
 class Comparison(NamedTuple):
     field: str

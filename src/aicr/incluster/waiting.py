@@ -19,6 +19,8 @@ class Observation(NamedTuple):
     faults: list[str]
     # Facts that count as progress the first time that they are seen.
     progress: frozenset[Hashable] = frozenset()
+    # What a pass does not cover.
+    remarks: tuple[str, ...] = ()
 
 
 class Waiter:

@@ -11,6 +11,7 @@ DEPLOYMENTS = Resource("apps/v1", "deployments", namespaced=True)
 REVISIONS = Resource("apps/v1", "controllerrevisions", namespaced=True)
 
 _HASH = "controller-revision-hash"
+_MOST_SHOWN = 10
 
 
 class DaemonPod(NamedTuple):
@@ -29,6 +30,15 @@ def dig(value: Any, *keys: str) -> Any:
 
 def full_name(found: Object) -> str:
     return f"{found['metadata']['namespace']}/{found['metadata']['name']}"
+
+
+def name_of(found: Object) -> str:
+    return str(found["metadata"]["name"])
+
+
+def shortened(lines: list[str], noun: str) -> list[str]:
+    rest = len(lines) - _MOST_SHOWN
+    return [*lines[:_MOST_SHOWN], f"and {rest} more {noun}"] if rest > 0 else lines
 
 
 def labels(found: Object) -> dict[str, str]:

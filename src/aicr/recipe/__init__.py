@@ -1,1 +1,1 @@
-"""From criteria to a recipe."""
+"""From a catalog, criteria and a snapshot to a recipe."""

@@ -5,11 +5,11 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from aicr.catalog.layers import ComponentRef, Overlay, Phase, Validation
-from aicr.documents.document import Place
-from aicr.documents.tree import merge
+from aicr.core.documents.document import Place
+from aicr.core.documents.tree import merge
+from aicr.recipe.catalog.layers import ComponentRef, Overlay, Phase, Validation
 from aicr.recipe.model import Provenance
-from aicr.snapshot.constraints import Constraint
+from aicr.recipe.snapshot.constraints import Constraint
 
 T = TypeVar("T")
 

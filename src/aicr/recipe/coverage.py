@@ -1,12 +1,14 @@
-"""Refusing a recipe that meets only some of the criteria."""
+"""Settling the criteria: those stated and detected, and refusing a recipe that meets only some."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from aicr.catalog.catalog import Catalog
-from aicr.catalog.criteria import Stated, as_flags
-from aicr.catalog.layers import Overlay
-from aicr.errors import InvalidInputError, Problem
-from aicr.recipe.matching import candidates
+from aicr.core.errors import InvalidInputError, Problem
+from aicr.recipe.catalog.catalog import Catalog
+from aicr.recipe.catalog.criteria import DIMENSIONS, Stated, as_flags
+from aicr.recipe.catalog.layers import Overlay
+from aicr.recipe.matching import applied_overlays, candidates, matching_leaves
+from aicr.recipe.mixins import mixins_of
+from aicr.recipe.snapshot.fingerprint import Fingerprint
 
 _MOST_SUGGESTIONS = 4
 
@@ -18,38 +20,70 @@ def uncovered(stated: Stated, applied: Sequence[Overlay]) -> list[str]:
 
 def completions(catalog: Catalog, stated: Stated, dimension: str) -> list[Stated]:
     """The least that must be added to the criteria to reach an overlay for this dimension."""
-    reaching = _carrying(catalog, stated, dimension)
+    reaching = overlays_stating(catalog, stated, dimension)
     return _minimal(_extra(o, stated) for o in reaching if not _conflicts(o, stated))
 
 
-def advice(catalog: Catalog, stated: Stated, dimension: str) -> str:
+def advice(catalog: Catalog, stated: Stated, dimension: str, *, is_detected: bool = False) -> str:
+    """It never leads to a recipe for another OS. Empty if a detected OS makes no difference."""
     if additions := completions(catalog, stated, dimension):
         return "add " + ", or ".join(map(as_flags, additions[:_MOST_SUGGESTIONS]))
     rest = {name: value for name, value in stated.items() if name != dimension}
-    if dimension == "os" and any(overlay.stated == rest for overlay in candidates(catalog)):
-        return f"leave out --os: the recipe for {as_flags(rest)} names none"
+    if dimension == "os" and is_detected and not _operating_systems_for(catalog, rest):
+        return ""
     nearest = sorted(
-        _carrying(catalog, stated, dimension) or candidates(catalog),
+        overlays_stating(catalog, stated, dimension) or candidates(catalog),
         key=lambda o: (-len(o.stated.items() & stated.items()), len(o.stated), o.name),
     )
-    listed = dict.fromkeys(as_flags(overlay.stated) for overlay in nearest if overlay.stated)
-    return "\n    ".join(["nearest criteria that work:", *list(listed)[:_MOST_SUGGESTIONS]])
+    fitting = (as_flags(o.stated) for o in nearest if o.stated and _suits_os(catalog, o, stated))
+    listed = list(dict.fromkeys(fitting))[:_MOST_SUGGESTIONS]
+    lines = ["\n    ".join(["nearest criteria that work:", *listed])] if listed else []
+    if dimension == "os" and (systems := _operating_systems_for(catalog, rest)):
+        lines = [f"the recipes for the other criteria are written for {', '.join(systems)}"]
+    if dimension == "os" or not lines:
+        lines.append(f"an overlay for {dimension}={stated[dimension]} can be added with --data")
+    return "\n  ".join(lines)
+
+
+def _suits_os(catalog: Catalog, overlay: Overlay, stated: Stated) -> bool:
+    if "os" in overlay.stated or "os" not in stated:
+        return "os" not in stated or overlay.stated["os"] == stated["os"]
+    return _operating_systems_for(catalog, overlay.stated) in ([], [stated["os"]])
+
+
+def _operating_systems_for(catalog: Catalog, stated: Stated) -> list[str]:
+    """The OSes that the recipe for criteria with no OS is written for. Empty if it is for all.
+
+    A recipe that names none is still written for those that its refinements name.
+    """
+    applied = applied_overlays(catalog, matching_leaves(catalog, stated))
+    layers = [each.spec for each in applied] + [each.spec for each in mixins_of(catalog, applied)]
+    required = {c.value for spec in layers for c in spec.constraints if c.name == "OS.release.ID"}
+    refining = {
+        overlay.stated["os"]
+        for overlay in candidates(catalog)
+        if "os" in overlay.stated and _extra(overlay, stated).keys() == {"os"}
+        if not _conflicts(overlay, stated)
+    }
+    return sorted(required or refining)
 
 
 def coverage_error(
-    catalog: Catalog, stated: Stated, dimensions: Sequence[str], exclusions: Sequence[Problem]
+    catalog: Catalog,
+    stated: Stated,
+    dimensions: Sequence[str],
+    exclusions: Sequence[Problem],
+    named: str,
+    given: Stated,
 ) -> InvalidInputError:
-    unmet = [f"{dimension}={stated[dimension]}" for dimension in dimensions]
+    """`named` describes the criteria. Those that are not in `given` were detected."""
     if exclusions:
-        problems = [*exclusions, Problem(f"without those, no overlay supplies {', '.join(unmet)}")]
+        unmet = ", ".join(f"{dimension}={stated[dimension]}" for dimension in dimensions)
+        message = f"the cluster meets the constraints of no overlay for {unmet}"
+        hint = f"the criteria are {named}; fix the unmet constraints, or choose other criteria"
+        problems = [*exclusions, Problem(message, hint=hint, code="criteria-not-covered")]
     else:
-        problems = [
-            Problem(
-                f"no overlay supplies {pair} for {as_flags(stated)}",
-                hint=advice(catalog, stated, name),
-            )
-            for name, pair in zip(dimensions, unmet, strict=True)
-        ]
+        problems = [_not_covered(catalog, stated, name, named, given) for name in dimensions]
     error = InvalidInputError.of(problems)
     error.details["uncovered"] = [
         {
@@ -62,8 +96,31 @@ def coverage_error(
     return error
 
 
-def require_os(catalog: Catalog, stated: Stated, applied: Sequence[Overlay]) -> None:
-    """Refuse criteria that only separate overlays cover, where an OS would reach a further one."""
+def _not_covered(
+    catalog: Catalog, stated: Stated, dimension: str, named: str, given: Stated
+) -> Problem:
+    wanted = f"{dimension}={stated[dimension]}"
+    message = f"the catalog has no recipe for {wanted}; the criteria are {named}"
+    rest = {name: value for name, value in stated.items() if name != dimension}
+    if (
+        dimension == "os"
+        and dimension in given
+        and not (completions(catalog, stated, dimension) or _operating_systems_for(catalog, rest))
+        and any(overlay.stated == rest for overlay in candidates(catalog))
+    ):
+        hint = f"leave out --os: the recipe for {as_flags(rest)} is the same on every OS"
+        return Problem(message, hint=hint, code="os-not-needed")
+    hint = advice(catalog, stated, dimension, is_detected=dimension not in given)
+    return Problem(message, hint=hint or None, code="criteria-not-covered")
+
+
+def require_os(
+    catalog: Catalog, stated: Stated, applied: Sequence[Overlay], named: str, seen_os: str
+) -> None:
+    """Refuse criteria that only separate overlays cover, where an OS would reach a further one.
+
+    `seen_os` is the one that a snapshot shows, which no overlay covers.
+    """
     if "os" in stated or any(stated.items() <= overlay.stated.items() for overlay in applied):
         return
     used = {overlay.name for overlay in applied}
@@ -73,24 +130,27 @@ def require_os(catalog: Catalog, stated: Stated, applied: Sequence[Overlay]) -> 
         return
     whole = _minimal(_extra(o, stated) for o in reachable if stated.items() <= o.stated.items())
     additions = dict.fromkeys([*(f"--os {name}" for name in systems), *map(as_flags, whole)])
+    hint = "add " + ", or ".join(additions)
+    if seen_os:
+        hint = f"the snapshot shows {seen_os}, and the recipes are written for {', '.join(systems)}"
     raise InvalidInputError(
-        f"no one overlay covers {as_flags(stated)}, and the result would depend on the os",
-        hint="add " + ", or ".join(additions),
+        f"the recipe for {named} depends on the OS",
+        hint=hint,
         details={"strictDimensions": [{"dimension": "os", "validValues": systems}]},
+        code="os-required",
     )
 
 
-def piecemeal(stated: Stated, applied: Sequence[Overlay]) -> Iterator[Problem]:
+def missing_hardware_overlay(stated: Stated, applied: Sequence[Overlay]) -> Iterator[Problem]:
     """Warn of hardware that the layers cover only apart from its service and intent."""
     core = {name: stated.get(name, "") for name in ("service", "accelerator", "intent")}
     if all(core.values()) and not any(core.items() <= each.stated.items() for each in applied):
-        yield Problem(
-            f"no overlay is written for {as_flags(core)}",
-            hint="the stack has only general settings: no tuning or networking for this hardware",
-        )
+        message = f"no overlay is written for {as_flags(core)}"
+        hint = "the stack has only general settings: no tuning or networking for this hardware"
+        yield Problem(message, hint=hint, code="no-hardware-overlay")
 
 
-def _carrying(catalog: Catalog, stated: Stated, dimension: str) -> list[Overlay]:
+def overlays_stating(catalog: Catalog, stated: Stated, dimension: str) -> list[Overlay]:
     return [o for o in candidates(catalog) if o.stated.get(dimension) == stated[dimension]]
 
 
@@ -108,3 +168,54 @@ def _minimal(additions: Iterable[Stated]) -> list[Stated]:
         if not any(smaller.items() <= addition.items() for smaller in kept):
             kept.append(addition)
     return kept
+
+
+def general_recipe(dimension: str) -> str:
+    return f"--{dimension} any gives a general recipe, with no settings for the {dimension}"
+
+
+def with_detected(stated: Stated, found: Fingerprint, stated_any: Collection[str]) -> Stated:
+    models = found.seen["accelerator"]
+    if models and "accelerator" not in (*found.values, *stated, *stated_any):
+        cause = "more than one GPU model" if len(models) > 1 else "an unknown GPU model"
+        choice = "the one that this stack is for" if len(models) > 1 else "a model like it"
+        message = f"the snapshot shows {cause}: {', '.join(models)}"
+        hint = f"state {choice} with --accelerator; {general_recipe('accelerator')}"
+        raise InvalidInputError(message, hint=hint, code="accelerator-undetected")
+    # An unknown OS is one that no overlay covers, and no advice may lead to another.
+    systems = found.seen["os"]
+    joined = ({"os": systems[0]} if systems else {}) | found.values | stated
+    return {name: joined[name] for name in DIMENSIONS if name in joined}
+
+
+def mismatches(
+    stated: Stated, found: Fingerprint, stated_any: Collection[str]
+) -> Iterator[Problem]:
+    for name, seen in found.seen.items():
+        others = ", ".join(value for value in seen if value != stated.get(name))
+        if not others or name in stated_any:
+            continue
+        if stated.get(name) in seen:
+            message = f"{name} is stated as {stated[name]}, and the snapshot also shows {others}"
+            hint = "the GPU Operator applies this recipe's settings to every GPU node"
+            yield Problem(message, hint=hint, code="mixed-nodes")
+        elif name in stated:
+            message = f"{name} is stated as {stated[name]}, but the snapshot shows {others}"
+            hint = f"leave out --{name} to use what was detected"
+            yield Problem(message, hint=hint, code="differs-from-snapshot")
+        elif name == "service" and name not in found.values:
+            hint = "give --service, or --service any for a recipe with no settings for it"
+            message = f"the snapshot shows an unknown service: {others}"
+            yield Problem(message, hint=hint, code="unknown-service")
+
+
+def describe_criteria(criteria: Stated, stated: Stated) -> str:
+    """
+    >>> describe_criteria({"intent": "training", "os": "ubuntu"}, {"intent": "training"})
+    '--intent training (stated) with os=ubuntu (detected in the snapshot)'
+    """
+    detected = ", ".join(f"{n}={value}" for n, value in criteria.items() if n not in stated)
+    if not detected:
+        return as_flags(criteria)
+    given = f"{as_flags(stated)} (stated) with " if stated else ""
+    return f"{given}{detected} (detected in the snapshot)"

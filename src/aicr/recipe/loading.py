@@ -4,19 +4,22 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from aicr.catalog import rules
-from aicr.catalog.catalog import Catalog
-from aicr.documents.document import Document, Place
-from aicr.documents.models import decode
-from aicr.errors import InvalidInputError, Problem
-from aicr.recipe import ordering, refs
+from aicr.core.documents.document import Document, Place
+from aicr.core.documents.models import decode
+from aicr.core.errors import InvalidInputError, Problem
+from aicr.recipe import refs
+from aicr.recipe.catalog import rules
+from aicr.recipe.catalog.catalog import Catalog
 from aicr.recipe.model import Provenance, Recipe, Resolved
+from aicr.recipe.refs import dependencies, deployment_order, is_valid_order
 
 
 def load_recipe(catalog: Catalog, document: Document) -> Resolved:
     recipe, listed = decode(Place(document), Recipe), Place(document, ("componentRefs",))
     if not recipe.component_refs:
-        raise InvalidInputError("the recipe has no components", at=listed.locate())
+        message = "the recipe has no components"
+        hint = "make it again with 'aicr recipe'"
+        raise InvalidInputError(message, at=listed.locate(), hint=hint, code="no-components")
     provenance = Provenance(
         {r.name: [listed.child(n)] for n, r in enumerate(recipe.component_refs)}
     )
@@ -29,13 +32,16 @@ def load_recipe(catalog: Catalog, document: Document) -> Resolved:
             *_missing_inputs(catalog, recipe, document),
         ]
     )
-    order, warnings = ordering.deployment_order(components, provenance), []
-    if ordering.is_valid_order(recipe.deployment_order, ordering.dependencies(components)):
+    order, warnings = deployment_order(components, provenance), []
+    if is_valid_order(recipe.deployment_order, dependencies(components)):
         order = recipe.deployment_order
     elif recipe.deployment_order:
-        message = "deploymentOrder does not fit the components and their dependencyRefs"
+        message = (
+            "deploymentOrder is ignored: it does not fit the components and their dependencies"
+        )
         hint = f"the order used is: {', '.join(order)}"
-        warnings.append(Problem(message, document.locate("deploymentOrder"), hint))
+        at = document.locate("deploymentOrder")
+        warnings.append(Problem(message, at, hint, code="deployment-order-ignored"))
     recipe = replace(recipe, component_refs=components, deployment_order=order)
     return Resolved(recipe, provenance, tuple(warnings))
 
@@ -44,12 +50,13 @@ def _missing_inputs(catalog: Catalog, recipe: Recipe, document: Document) -> Ite
     if missing := [p for p in recipe.metadata.external_files if not catalog.is_external(p)]:
         others = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         yield Problem(
-            f"the recipe was made with --data, and needs its {missing[0]}{others}",
+            f"the recipe was made with --data, and needs {missing[0]}{others} from that folder",
             document.locate("metadata", "externalFiles"),
             "give the same --data here",
+            code="data-required",
         )
     if recipe.metadata.artifacts:
-        yield Problem(
-            "the recipe was made from an artifact inventory, which aicr cannot apply",
-            document.locate("metadata", "artifacts"),
-        )
+        message = "the recipe was made from an artifact inventory, which aicr cannot apply"
+        hint = "make it again with 'aicr recipe'"
+        at = document.locate("metadata", "artifacts")
+        yield Problem(message, at, hint=hint, code="unsupported-artifacts")

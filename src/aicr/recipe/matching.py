@@ -1,13 +1,19 @@
-"""Choosing the overlays that apply, and their order."""
+"""Choosing the overlays that apply: by criteria, then by the constraints that a cluster meets."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
-from aicr.catalog.catalog import Catalog
-from aicr.catalog.criteria import Stated
-from aicr.catalog.layers import BASE, Overlay
-from aicr.documents.tree import KeyPath, format_path, leaves, same
-from aicr.errors import Location, Problem
+from msgspec import Struct
+
+from aicr.core.documents.tree import KeyPath, format_path, leaves, same
+from aicr.core.errors import Location, Problem
+from aicr.recipe.catalog.catalog import Catalog
+from aicr.recipe.catalog.criteria import Stated
+from aicr.recipe.catalog.layers import BASE, Overlay
+from aicr.recipe.mixins import mixins_of
+from aicr.recipe.model import ConstraintWarning
+from aicr.recipe.snapshot.constraints import Constraint, Verdict, evaluate
+from aicr.recipe.snapshot.model import Snapshot
 
 _REF_TEXT_FIELDS = ("type", "namespace", "source", "chart", "version", "tag", "path", "values_file")
 
@@ -51,10 +57,11 @@ def disagreements(chosen: Sequence[Overlay]) -> Iterator[Problem]:
             for path, value, at in _settings(overlay):
                 if path in earlier and not same(earlier[path][1], value):
                     yield Problem(
-                        f"{overlay.name} and {earlier[path][0]} are equally specific and disagree "
-                        f"on {path[0]} {format_path(path[1:])}; {overlay.name} wins",
+                        f"the overlays {overlay.name} and {earlier[path][0]} are equally specific "
+                        f"and disagree on {path[0]} {format_path(path[1:])}",
                         at,
-                        "to settle it, give one of them the other as its base",
+                        f"{overlay.name} wins; to choose, make one of them the base of the other",
+                        code="overlays-disagree",
                     )
                 earlier[path] = (overlay.name, value)
 
@@ -71,3 +78,49 @@ def _settings(overlay: Overlay) -> Iterator[tuple[KeyPath, object, Location]]:
         for path, value in leaves(ref.overrides, ("overrides",)):
             if value != {}:
                 yield (ref.name, *path), value, place.locate(*path)
+
+
+class Exclusion(Struct, frozen=True):
+    overlay: Overlay
+    reason: str
+    verdicts: list[Verdict]
+
+    def recorded_warnings(self) -> list[ConstraintWarning]:
+        name = self.overlay.name
+        return [
+            ConstraintWarning(name, v.constraint.name, v.constraint.value, v.actual, str(v))
+            for v in self.verdicts
+        ]
+
+    def problems(self) -> list[Problem]:
+        subject = f"the overlay {self.overlay.name} is excluded"
+        return [verdict.as_problem(subject, code="overlay-excluded") for verdict in self.verdicts]
+
+
+def screen(catalog: Catalog, chosen: Sequence[Overlay], snapshot: Snapshot) -> list[Exclusion]:
+    """Test what each leaf's chain asks for. No ancestor stands in for an excluded leaf.
+
+    The base is left to the finished recipe, since any leaf may replace its constraints.
+    """
+    exclusions = []
+    for leaf in chosen:
+        chain = catalog.chain(leaf)[1:]
+        own = {each.name: each for overlay in chain for each in overlay.spec.constraints}
+        mixed_in = [each for mixin in mixins_of(catalog, chain) for each in mixin.spec.constraints]
+        failed, failed_in_mixins = unmet(own.values(), snapshot), unmet(mixed_in, snapshot)
+        if "os" not in leaf.stated:
+            # Nothing chose this leaf for an OS, so an unknown one is left to the finished recipe.
+            failed_in_mixins = [each for each in failed_in_mixins if not _is_unknown_os(each)]
+        if failed or failed_in_mixins:
+            reason = "constraint-failed" if failed else "mixin-constraint-failed"
+            exclusions.append(Exclusion(leaf, reason, failed + failed_in_mixins))
+    return exclusions
+
+
+def _is_unknown_os(verdict: Verdict) -> bool:
+    return (verdict.constraint.name, verdict.outcome) == ("OS.release.ID", "unknown")
+
+
+def unmet(constraints: Iterable[Constraint], snapshot: Snapshot) -> list[Verdict]:
+    verdicts = (evaluate(constraint, snapshot) for constraint in constraints)
+    return [verdict for verdict in verdicts if not verdict.passed]

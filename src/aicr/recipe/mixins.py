@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from aicr.catalog.catalog import Catalog
-from aicr.catalog.layers import ComponentRef, Mixin, Overlay
-from aicr.documents.document import Place
-from aicr.documents.paths import parse_path
-from aicr.documents.tree import format_path, leaves, overlaps
-from aicr.errors import InvalidInputError, Problem, suggest
+from aicr.core.documents.document import Place
+from aicr.core.documents.tree import format_path, leaves, overlaps, parse_path
+from aicr.core.errors import InvalidInputError, Problem, suggest
+from aicr.recipe.catalog.catalog import Catalog
+from aicr.recipe.catalog.layers import ComponentRef, Mixin, Overlay
 from aicr.recipe.composition import Composition
 
 _ALWAYS_ALLOWED = ("name", "namespace", "manifestFiles", "preManifestFiles", "dependencyRefs")
@@ -18,11 +17,10 @@ def mixins_of(catalog: Catalog, overlays: Iterable[Overlay]) -> list[Mixin]:
     for overlay in overlays:
         for index, name in enumerate(overlay.spec.mixins):
             if name not in catalog.mixins:
-                raise InvalidInputError(
-                    f"{overlay.name} uses unknown mixin {name!r}",
-                    at=overlay.place.locate("mixins", index),
-                    hint=suggest(name, catalog.mixins, "mixins"),
-                )
+                message = f"the overlay {overlay.name} uses unknown mixin {name!r}"
+                hint = suggest(name, catalog.mixins, "mixins")
+                at = overlay.place.locate("mixins", index)
+                raise InvalidInputError(message, at=at, hint=hint, code="unknown-mixin")
             found[name] = catalog.mixins[name]
     return list(found.values())
 
@@ -31,10 +29,11 @@ def apply_mixins(catalog: Catalog, composition: Composition, mixins: Iterable[Mi
     problems: list[Problem] = []
     for mixin in mixins:
         for index, constraint in enumerate(mixin.spec.constraints):
-            if constraint.name in composition.constraints:
-                message = f"the mixin {mixin.name} constrains {constraint.name}, as the recipe does"
+            if composition.constraints.get(constraint.name, constraint).value != constraint.value:
+                message = f"the mixin {mixin.name} and the recipe disagree on {constraint.name}"
                 at = mixin.place.locate("constraints", index)
-                problems.append(Problem(message, at, "keep the constraint in one place"))
+                hint = "keep the constraint in one place"
+                problems.append(Problem(message, at, hint, code="mixin-constraint-conflict"))
         composition.add_constraints(mixin.spec.constraints)
         for index, ref in enumerate(mixin.spec.component_refs):
             if ref.name in mixin.spec.only_if_present and ref.name not in composition.refs:
@@ -55,12 +54,14 @@ def _ref_problems(
         refused = field not in (*_ALWAYS_ALLOWED, "overrides") if present else field == "valuesFile"
         if value and refused:
             message = f"a mixin may not set {field} on {ref.name}"
-            yield Problem(message, place.locate(field), "set it in an overlay")
+            hint = "set it in an overlay"
+            yield Problem(message, place.locate(field), hint, code="mixin-field-refused")
     taken = [path for path, _ in leaves(present.overrides)] if present else []
     for path, _ in leaves(ref.overrides):
         at, name = place.locate("overrides", *path), f"{ref.name}:{format_path(path)}"
         if path not in map(parse_path, allowed):
             hint = "list it in the component's mixinSafeOverridePaths, or set it in an overlay"
-            yield Problem(f"a mixin may not set {name}", at, hint)
+            yield Problem(f"a mixin may not set {name}", at, hint, code="mixin-path-refused")
         elif any(overlaps(path, other) for other in taken):
-            yield Problem(f"{name} collides with what an overlay or an earlier mixin set", at)
+            message = f"this mixin sets {name}, which an overlay or an earlier mixin already sets"
+            yield Problem(message, at, hint="set it in one place", code="mixin-collision")

@@ -1,18 +1,22 @@
-"""The RecipeResult document."""
+"""The RecipeResult document, and the query that it answers."""
 
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec import Struct
 
-from aicr.catalog.criteria import Criteria
-from aicr.catalog.layers import ComponentRef, Validation
-from aicr.catalog.registry import Strings
-from aicr.documents import kinds
-from aicr.documents.document import Place
-from aicr.documents.models import Model, encode
-from aicr.documents.tree import Tree
-from aicr.errors import Location, Problem
-from aicr.snapshot.constraints import Constraint
+from aicr.core.documents import kinds
+from aicr.core.documents.document import Place
+from aicr.core.documents.models import Model, encode
+from aicr.core.documents.tree import Tree
+from aicr.core.errors import Location, Problem
+from aicr.core.request import Given
+from aicr.recipe.catalog.criteria import Criteria, Stated
+from aicr.recipe.catalog.layers import ComponentRef, Validation
+from aicr.recipe.catalog.registry import Strings
+from aicr.recipe.node_groups import NodeGroup
+from aicr.recipe.snapshot.constraints import Constraint
+from aicr.recipe.snapshot.model import Snapshot
 
 
 class ExcludedOverlay(Model, frozen=True):
@@ -49,7 +53,11 @@ class RecipeMetadata(Model, frozen=True):
     mariadb_operator_state: str = msgspec.field(default="", name="mariaDBOperatorState")
     percona_operator_state: str = ""
     default_storage_class_state: str = ""
+    default_storage_classes: Strings = ()
+    # None if no snapshot listed them.
+    storage_classes: Strings | None = None
     rdma_namespace_mode: str = ""
+    node_groups: tuple[NodeGroup, ...] = ()
 
 
 class Recipe(Model, frozen=True):
@@ -85,7 +93,7 @@ class Recipe(Model, frozen=True):
         return document
 
 
-class Provenance(NamedTuple):
+class Provenance(Struct, frozen=True):
     """For each component, the entries of files that wrote its ref, in the order of merging."""
 
     places: dict[str, list[Place]]
@@ -100,6 +108,19 @@ class Provenance(NamedTuple):
             if isinstance(written, list) and item in written:
                 return place.locate(field, written.index(item))
         return places[0].locate() if places else None
+
+
+class RecipeQuery(NamedTuple):
+    stated: Stated
+    nodes: int = 0
+    snapshot: Snapshot | None = None
+    # name=value
+    profile: str = ""
+    profile_at: Location | None = None
+    accounting_mode: Given | None = None
+    tcpxo_interfaces: Given | None = None
+    # The dimensions that were given as "any": a recipe that ignores them is acceptable.
+    stated_any: frozenset[str] = frozenset()
 
 
 class Resolved(NamedTuple):

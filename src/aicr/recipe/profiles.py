@@ -1,24 +1,24 @@
 """Selecting a profile value and applying it."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from aicr.catalog.catalog import Catalog
-from aicr.catalog.layers import ENABLED, ComponentRef, Overlay, Phase, Profile, Validation
-from aicr.documents.document import Place
-from aicr.documents.tree import format_path, leaves
-from aicr.errors import InvalidInputError, Location, Problem
+from aicr.core.documents.document import Place
+from aicr.core.documents.tree import format_path, leaves
+from aicr.core.errors import InvalidInputError, Location, Problem
+from aicr.recipe.catalog.catalog import Catalog
+from aicr.recipe.catalog.layers import ENABLED, ComponentRef, Overlay, Phase, Profile, Validation
 from aicr.recipe.composition import Composition
 from aicr.recipe.model import SelectedProfile
 from aicr.recipe.refs import type_of
-from aicr.snapshot import expressions
-from aicr.snapshot.constraints import NODE_SET, Constraint, evaluate
-from aicr.snapshot.model import Snapshot
+from aicr.recipe.snapshot import expressions
+from aicr.recipe.snapshot.constraints import NODE_SET, Constraint, evaluate
+from aicr.recipe.snapshot.model import Snapshot
 
 
-class Choice(NamedTuple):
+class Choice(Struct, frozen=True):
     overlay: Overlay
     profile: Profile
     name: str
@@ -36,13 +36,15 @@ def choose(overlays: Iterable[Overlay], request: str, at: Location | None) -> Ch
     declared = [(overlay, overlay.spec.profile) for overlay in overlays if overlay.spec.profile]
     if len(declared) > 1:
         raise InvalidInputError(
-            f"both {declared[0][0].name} and {declared[1][0].name} declare a profile",
+            f"the overlays {declared[0][0].name} and {declared[1][0].name} both declare a profile",
             at=declared[1][0].place.locate("profile"),
-            hint="a recipe may have one declaration",
+            hint="a recipe may have only one; remove the other",
+            code="two-profiles",
         )
     if not declared:
         if request:
-            raise InvalidInputError("the recipe for these criteria has no profile", at=at)
+            message = "the recipe for these criteria has no profile"
+            raise InvalidInputError(message, at=at, hint="leave out --profile", code="no-profile")
         return None
     overlay, profile = declared[0]
     if not request:
@@ -53,22 +55,22 @@ def choose(overlays: Iterable[Overlay], request: str, at: Location | None) -> Ch
     valid = "valid values: " + ", ".join(f"{profile.name}={each}" for each in profile.values)
     if name == profile.name and value in profile.retired:
         hint = f"{valid}\n  {profile.retired[value]}"
-        raise InvalidInputError(f"{name}={value} no longer exists", at=at, hint=hint)
-    raise InvalidInputError(f"unknown profile {request!r}", at=at, hint=valid)
+        message = f"the profile {name}={value} no longer exists"
+        raise InvalidInputError(message, at=at, hint=hint, code="retired-profile")
+    message = f"unknown profile {request!r}"
+    raise InvalidInputError(message, at=at, hint=valid, code="unknown-profile")
 
 
 def verify(choice: Choice, snapshot: Snapshot) -> None:
     """A snapshot never selects a value; it only refuses one."""
     constraints = choice.profile.values[choice.name].constraints
     verdicts = [evaluate(constraint, snapshot) for constraint in constraints]
-    problems = [
-        v.as_problem(f"the profile {choice} does not fit") for v in verdicts if not v.passed
-    ]
-    others = [
-        f"{choice.profile.name}={name}" for name in choice.profile.values if name != choice.name
-    ]
+    subject = f"the profile {choice} does not fit the cluster"
+    problems = [v.as_problem(subject, code="profile-unmet") for v in verdicts if not v.passed]
+    others = [str(replace(choice, name=n)) for n in choice.profile.values if n != choice.name]
     if problems and others:
-        problems.append(Problem(f"other values for --profile: {', '.join(others)}"))
+        message = f"other values for --profile: {', '.join(others)}"
+        problems.append(Problem(message, code="other-profiles"))
     InvalidInputError.raise_any(problems)
 
 
@@ -96,9 +98,12 @@ def _component_problems(
     for index, ref in enumerate(choice.profile.values[choice.name].component_refs):
         at, present = choice.place.locate("componentRefs", index), composition.refs.get(ref.name)
         if not ref.optional and not (present and present.enabled):
-            yield Problem(f"the profile {choice} needs {ref.name}, which is not enabled", at)
+            message = f"the profile {choice} needs {ref.name}, which is not enabled"
+            hint = f"add {ref.name} to the recipe, or choose another --profile"
+            yield Problem(message, at, hint=hint, code="profile-component-missing")
         elif present and ref.overrides and type_of(catalog, present) == "Kustomize":
-            yield Problem(f"{ref.name} is a Kustomize component, which takes no values", at)
+            message = f"the profile {choice} sets values for {ref.name}, but Kustomize takes none"
+            yield Problem(message, at, code="field-not-allowed")
 
 
 def _joined(composition: Composition, added: Constraint, at: Location) -> Constraint:
@@ -110,6 +115,7 @@ def _joined(composition: Composition, added: Constraint, at: Location) -> Constr
         raise InvalidInputError(
             f"the profile wants {added.name} {added.value}, and the recipe wants {present.value}",
             at=at,
-            hint="only two version ranges that overlap can be joined",
+            hint="make them version ranges that overlap, or keep only one",
+            code="profile-constraint-conflict",
         )
     return replace(added, value=shared)

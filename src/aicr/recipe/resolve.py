@@ -1,90 +1,76 @@
 """From criteria, and perhaps a snapshot, to a recipe."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from aicr import __version__
-from aicr.catalog.catalog import Catalog
-from aicr.catalog.criteria import DIMENSIONS, Criteria, Stated, as_flags
-from aicr.catalog.layers import ComponentRef, Overlay
-from aicr.documents.models import encode
-from aicr.errors import Faults, InvalidInputError, Location, Problem
-from aicr.recipe import coverage, matching, profiles, refs, screening
+from aicr.core.documents.models import encode
+from aicr.core.errors import Faults, InvalidInputError, Problem
+from aicr.recipe import coverage, matching, profiles, refs
+from aicr.recipe.catalog.catalog import Catalog
+from aicr.recipe.catalog.criteria import DIMENSIONS, Criteria, Stated
+from aicr.recipe.catalog.layers import ComponentRef, Overlay
 from aicr.recipe.composition import Composition
+from aicr.recipe.grouping import node_groups
 from aicr.recipe.mixins import apply_mixins, mixins_of
-from aicr.recipe.model import Recipe, RecipeMetadata, Resolved
-from aicr.recipe.ordering import deployment_order
-from aicr.recipe.selections import Selection, select_accounting, select_tcpxo
-from aicr.snapshot import states
-from aicr.snapshot.model import Snapshot
+from aicr.recipe.model import ExcludedOverlay, Recipe, RecipeMetadata, RecipeQuery, Resolved
+from aicr.recipe.refs import deployment_order
+from aicr.recipe.selections import select_accounting, select_tcpxo
+from aicr.recipe.snapshot import inventory
+from aicr.recipe.snapshot.fingerprint import fingerprint
+from aicr.recipe.snapshot.model import Snapshot
 
 
-class Request(NamedTuple):
-    stated: Stated
-    nodes: int = 0
-    snapshot: Snapshot | None = None
-    # name=value
-    profile: str = ""
-    profile_at: Location | None = None
-    accounting_mode: Selection | None = None
-    tcpxo_interfaces: Selection | None = None
-
-
-class _Layers(NamedTuple):
+class _Layers(Struct, frozen=True):
     stated: Stated
     leaves: list[Overlay]
     applied: list[Overlay]
-    exclusions: list[screening.Exclusion]
+    exclusions: list[matching.Exclusion]
 
 
-def resolve(catalog: Catalog, request: Request) -> Resolved:
+def resolve(catalog: Catalog, request: RecipeQuery) -> Resolved:
     warnings: list[Problem] = []
     stated, nodes = request.stated, request.nodes
     if request.snapshot:
-        from aicr.snapshot.fingerprint import fingerprint  # Most requests state their criteria.
-
         found = fingerprint(request.snapshot, catalog.criteria_values())
-        stated, nodes = _with_detected(request, found.values, warnings), nodes or found.gpu_nodes
+        stated = coverage.with_detected(stated, found, request.stated_any)
+        nodes = nodes or found.gpu_nodes
+        warnings += coverage.mismatches(request.stated, found, request.stated_any)
         warnings += found.warnings
     if not stated and (request.snapshot or not nodes):
-        raise InvalidInputError.of([_nothing_stated(request), *warnings])
+        raise InvalidInputError.of([_no_criteria(request), *warnings])
     layers = _select_covering(catalog, request, stated, warnings)
-    warnings += coverage.piecemeal(layers.stated, layers.applied)
+    named = coverage.describe_criteria(layers.stated, request.stated)
+    coverage.require_os(catalog, layers.stated, layers.applied, named, stated.get("os", ""))
+    warnings += coverage.missing_hardware_overlay(layers.stated, layers.applied)
     warnings += matching.disagreements(layers.leaves)
     warnings += (problem for each in layers.exclusions for problem in each.problems())
     return _compose(catalog, request._replace(nodes=nodes), layers, warnings)
 
 
-def _nothing_stated(request: Request) -> Problem:
+def _no_criteria(request: RecipeQuery) -> Problem:
     flags = ", ".join(f"--{dimension}" for dimension in DIMENSIONS)
     if request.snapshot:
-        return Problem("the snapshot shows no criteria", hint=f"state at least one of {flags}")
-    return Problem("no criteria provided", hint=f"give at least one of {flags}, or --snapshot")
-
-
-def _with_detected(request: Request, detected: Stated, warnings: list[Problem]) -> Stated:
-    for name, value in detected.items():
-        if request.stated.get(name, value) != value:
-            message = f"{name} is stated as {request.stated[name]}, but the snapshot shows {value}"
-            warnings.append(Problem(message))
-    joined = detected | request.stated
-    return {n: joined[n] for n in DIMENSIONS if n in joined}
+        message = "no service, GPU model or OS could be detected in the snapshot"
+        return Problem(message, hint=f"state at least one of {flags}", code="no-criteria")
+    message = "no criteria provided"
+    return Problem(message, hint=f"give at least one of {flags}, or --snapshot", code="no-criteria")
 
 
 def _select(catalog: Catalog, stated: Stated, snapshot: Snapshot | None) -> _Layers:
     leaves = matching.matching_leaves(catalog, stated)
-    exclusions = screening.screen(catalog, leaves, snapshot) if snapshot else []
+    exclusions = matching.screen(catalog, leaves, snapshot) if snapshot else []
     excluded = {exclusion.overlay.name for exclusion in exclusions}
     kept = [leaf for leaf in leaves if leaf.name not in excluded]
     return _Layers(stated, kept, matching.applied_overlays(catalog, kept), exclusions)
 
 
 def _select_covering(
-    catalog: Catalog, request: Request, stated: Stated, warnings: list[Problem]
+    catalog: Catalog, request: RecipeQuery, stated: Stated, warnings: list[Problem]
 ) -> _Layers:
-    """Select overlays that cover the criteria. Only detected criteria may be let go."""
+    """Select overlays that cover the criteria. Only detected criteria may be ignored."""
     layers = _select(catalog, stated, request.snapshot)
     gaps = coverage.uncovered(stated, layers.applied)
     lost = [overlay for each in layers.exclusions for overlay in catalog.chain(each.overlay)]
@@ -94,49 +80,76 @@ def _select_covering(
         and coverage.uncovered(stated, layers.applied + lost) == gaps
     )
     if gaps and is_relaxable:
-        for name in gaps:
-            message = f"the snapshot shows {name}={stated[name]}, which this recipe does not cover"
-            warnings.append(Problem(message, hint=coverage.advice(catalog, stated, name)))
-        stated = {name: value for name, value in stated.items() if name not in gaps}
-        layers = _select(catalog, stated, request.snapshot)
-        gaps = coverage.uncovered(stated, layers.applied)
+        for name in (name for name in gaps if name not in request.stated_any):
+            warnings += _ignore_detected(catalog, stated, name)
+        kept = {name: value for name, value in stated.items() if name not in gaps}
+        layers = _select(catalog, kept, request.snapshot)
+        gaps = coverage.uncovered(kept, layers.applied)
+    named = coverage.describe_criteria(stated, request.stated)
     causes = [problem for exclusion in layers.exclusions for problem in exclusion.problems()]
     if gaps:
-        raise coverage.coverage_error(catalog, stated, gaps, causes)
-    used = {overlay.name for overlay in layers.applied}
-    for overlay in lost:
-        if overlay.spec.profile and overlay.name not in used:
-            message = f"{overlay.name} declares the profile for {as_flags(stated)}, and is excluded"
-            raise InvalidInputError.of([Problem(message), *causes])
-    coverage.require_os(catalog, stated, layers.applied)
+        raise coverage.coverage_error(catalog, stated, gaps, causes, named, request.stated)
+    _refuse_needed_exclusions(lost, layers.applied, named, causes)
     return layers
 
 
+def _ignore_detected(catalog: Catalog, stated: Stated, name: str) -> list[Problem]:
+    """Constraints guard the OS. Nothing would guard a GPU model, or a service with overlays."""
+    message = f"the snapshot shows {name}={stated[name]}, which this recipe has no settings for"
+    advice = coverage.advice(catalog, stated, name, is_detected=True)
+    has_overlays = name == "service" and coverage.overlays_stating(catalog, stated, name)
+    if name == "accelerator" or has_overlays:
+        hint = f"{advice}\n  {coverage.general_recipe(name)}"
+        raise InvalidInputError(message, hint=hint, code="detected-not-covered")
+    hint = f"{advice}\n  --{name} any silences this warning"
+    return [Problem(message, hint=hint, code="detected-ignored")] if advice else []
+
+
+def _refuse_needed_exclusions(
+    lost: Sequence[Overlay], applied: Sequence[Overlay], named: str, causes: Sequence[Problem]
+) -> None:
+    """An overlay may be excluded only if one that is as specific remains."""
+    used = {overlay.name for overlay in applied}
+    for overlay in (overlay for overlay in lost if overlay.name not in used):
+        if overlay.spec.profile:
+            message = f"the overlay {overlay.name} declares the profile for {named}"
+        elif not any(overlay.stated.items() <= each.stated.items() for each in applied):
+            message = f"the overlay {overlay.name} holds the settings for {named}"
+        else:
+            continue
+        message += ", but the cluster does not meet its constraints"
+        raise InvalidInputError.of([Problem(message, code="needed-overlay-excluded"), *causes])
+
+
 def _compose(
-    catalog: Catalog, request: Request, layers: _Layers, warnings: list[Problem]
+    catalog: Catalog, request: RecipeQuery, layers: _Layers, warnings: list[Problem]
 ) -> Resolved:
     choice = profiles.choose(layers.applied, request.profile, request.profile_at)
     composition = Composition(layers.applied)
     apply_mixins(catalog, composition, mixins_of(catalog, layers.applied))
     if request.snapshot:
-        warnings += _hold_against(request.snapshot, composition, choice)
+        warnings += _check_constraints(request.snapshot, composition, choice)
     selected_profile = profiles.apply(catalog, composition, choice) if choice else None
     configuration = select_accounting(composition, request.accounting_mode)
-    configuration |= select_tcpxo(composition, request.tcpxo_interfaces, warnings)
+    configuration |= select_tcpxo(composition, request.tcpxo_interfaces)
     snapshot = request.snapshot or Snapshot()
+    found = inventory.inventory_of(snapshot)
+    classes, exclusions = found.storage_classes, layers.exclusions
     components = _completed_refs(catalog, composition)
     recipe = Recipe(
         metadata=RecipeMetadata(
             version=__version__,
             applied_overlays=tuple(overlay.name for overlay in layers.applied),
-            excluded_overlays=tuple(each.record() for each in layers.exclusions),
-            constraint_warnings=tuple(
-                warning for each in layers.exclusions for warning in each.recorded_warnings()
-            ),
+            excluded_overlays=tuple(ExcludedOverlay(e.overlay.name, e.reason) for e in exclusions),
+            constraint_warnings=tuple(w for each in exclusions for w in each.recorded_warnings()),
             selected_profile=selected_profile,
             external_files=refs.external_files(catalog, (r for r in components if r.enabled)),
-            gpu_driver_state=states.gpu_driver_state(snapshot),
-            mariadb_operator_state=states.mariadb_operator_state(snapshot),
+            gpu_driver_state=inventory.gpu_driver_state(snapshot),
+            mariadb_operator_state=inventory.mariadb_operator_state(snapshot, found),
+            default_storage_class_state=inventory.default_storage_class_state(snapshot, found),
+            default_storage_classes=inventory.default_storage_classes(snapshot, found),
+            storage_classes=None if classes is None else tuple(sorted(c.name for c in classes)),
+            node_groups=node_groups(found.nodes or ()),
         ),
         configuration=configuration,
         criteria=Criteria.of(layers.stated, request.nodes),
@@ -149,11 +162,11 @@ def _compose(
     return Resolved(msgspec.convert(encode(recipe), Recipe), composition.provenance, (*warnings,))
 
 
-def _hold_against(
+def _check_constraints(
     snapshot: Snapshot, composition: Composition, choice: profiles.Choice | None
 ) -> list[Problem]:
     """Test what screening leaves: the base's constraints and the profile's."""
-    unmet = screening.unmet(composition.constraints.values(), snapshot)
+    unmet = matching.unmet(composition.constraints.values(), snapshot)
     faults = Faults()
     faults.problems += [
         verdict.as_problem("the cluster does not meet the recipe")
@@ -164,7 +177,8 @@ def _hold_against(
         with faults:
             profiles.verify(choice, snapshot)
     faults.raise_any()
-    return [verdict.as_problem("could not be tested") for verdict in unmet]
+    subject = "a constraint could not be tested"
+    return [verdict.as_problem(subject, code="constraint-untested") for verdict in unmet]
 
 
 def _completed_refs(catalog: Catalog, composition: Composition) -> Sequence[ComponentRef]:

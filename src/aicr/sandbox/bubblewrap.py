@@ -12,10 +12,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from aicr.errors import UnavailableError
-from aicr.tools import programs
+from aicr.clients import programs
+from aicr.core.errors import UnavailableError
 
-NEEDS = (
+REQUIREMENTS = (
     "bubblewrap needs unprivileged user namespaces. Where AppArmor restricts them, as on "
     "Ubuntu 24.04, put a bwrap on PATH that has a profile; in a container, allow them and "
     "unmask /proc"
@@ -35,8 +35,8 @@ _SYSTEM = (
 )
 
 
-class Confined:
-    """One process. It shares our network, as the API server listens on loopback."""
+class ConfinedProcess:
+    """It shares our network, as the API server listens on loopback."""
 
     def __init__(
         self,
@@ -83,7 +83,7 @@ class Confined:
                 os.kill(pid, number)
 
     def kill(self) -> None:
-        # bubblewrap ends by itself once the command is gone, and so vouches that it is.
+        # bubblewrap ends by itself once the command is gone, which proves that it is.
         deadline = time.monotonic() + 5
         while self.running and time.monotonic() < deadline:
             self.send(signal.SIGKILL)

@@ -5,12 +5,13 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from aicr import signals
-from aicr.errors import InvalidInputError, Problem
+from aicr.core import signals
+from aicr.core.errors import InvalidInputError, Problem
+from aicr.core.text import listed
 from aicr.sandbox.session import Sandbox
 
 _PROVIDED = ("helm", "kubectl")
@@ -38,20 +39,22 @@ def check_runnable(program: str) -> None:
     if os.sep in program and Path(program).exists():
         hint = "name a file that is executable, or run it as: aicr sandbox -- bash FILE"
         raise CommandNotRunnableError(f"{program!r} is not executable", hint=hint)
-    hint = "give the program and each argument apart, or use: aicr sandbox -- sh -c 'LINE'"
+    hint = (
+        "give the program and its arguments as separate words, or use: aicr sandbox -- sh -c 'LINE'"
+    )
     raise CommandNotFoundError(f"command not found: {program!r}", hint=hint)
 
 
-def run(sandbox: Sandbox, argv: Sequence[str], *, warn: Callable[[Problem], None]) -> int:
+def run(sandbox: Sandbox, argv: Sequence[str]) -> int:
     """Give the command's exit code, or 128 plus the signal that ended it.
 
     This takes over the whole process: any child that appears meanwhile counts as the command's,
     unless it is in the sandbox's process group.
     """
-    return _supervise(sandbox, argv, sandbox.environment(), signal.SIGTERM, warn)
+    return _supervise(sandbox, argv, sandbox.environment(), signal.SIGTERM)
 
 
-def run_shell(sandbox: Sandbox, *, warn: Callable[[Problem], None]) -> int:
+def run_shell(sandbox: Sandbox) -> int:
     """The user's shell without its start-up files, which often set KUBECONFIG to a real cluster."""
     environment = {
         name: value for name, value in sandbox.environment().items() if name not in _START_UP_CODE
@@ -62,20 +65,16 @@ def run_shell(sandbox: Sandbox, *, warn: Callable[[Problem], None]) -> int:
     flags = _WITHOUT_START_UP_FILES.get(Path(shell).name)
     argv = [shell, *flags] if flags and shutil.which(shell) else ["/bin/sh"]
     # An interactive shell ignores SIGTERM.
-    return _supervise(sandbox, argv, environment, signal.SIGHUP, warn)
+    return _supervise(sandbox, argv, environment, signal.SIGHUP)
 
 
 def _supervise(
-    sandbox: Sandbox,
-    argv: Sequence[str],
-    environment: dict[str, str],
-    stop_signal: signal.Signals,
-    warn: Callable[[Problem], None],
+    sandbox: Sandbox, argv: Sequence[str], environment: dict[str, str], stop_signal: signal.Signals
 ) -> int:
     prctl = ctypes.CDLL(None).prctl
     # Orphans of the command become our children, even those that detach, so we can find them.
     prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
-    not_the_commands = set(_children(sandbox))
+    spared = set(_children(sandbox))
     # The terminal sends these to the command too, and it is for the command to end or go on.
     from_keyboard = (signal.SIGINT, signal.SIGQUIT) if _in_foreground() else ()
     with signals.handled(from_keyboard, lambda *_: None):
@@ -94,13 +93,11 @@ def _supervise(
                 hint="a script needs a first line such as #!/bin/sh, naming a program that exists",
             ) from error
         try:
-            code = _wait(process, sandbox, not_the_commands)
+            code = _wait(process, sandbox, spared)
         finally:
             with signals.postponed():
                 _stop(process, stop_signal)
-                strays = _kill_children(sandbox, not_the_commands)
-    for problem in strays:
-        warn(problem)
+                _kill_children(sandbox, spared)
     return code if code >= 0 else 128 - code
 
 
@@ -132,10 +129,9 @@ def _stop(process: subprocess.Popen[bytes], stop_signal: signal.Signals) -> None
         process.wait()
 
 
-def _kill_children(sandbox: Sandbox, spared: set[int]) -> list[Problem]:
+def _kill_children(sandbox: Sandbox, spared: set[int]) -> None:
     """Generation by generation, as each death hands us the next."""
     killed = set()
-    problems = []
     while children := {pid: name for pid, name in _children(sandbox).items() if pid not in spared}:
         for pid, name in children.items():
             if os.waitpid(pid, os.WNOHANG)[0]:
@@ -144,23 +140,23 @@ def _kill_children(sandbox: Sandbox, spared: set[int]) -> list[Problem]:
                 os.kill(pid, signal.SIGKILL)
             except PermissionError:
                 spared = spared | {pid}
-                problems.append(Problem(f"cannot end {name} (process {pid}): it is another user's"))
+                message = f"cannot kill {name} (process {pid}): it belongs to another user"
+                sandbox.progress.warn(Problem(message, code="stray-process"))
             else:
                 os.waitpid(pid, 0)
                 killed.add(name)
     if killed:
-        names = ", ".join(sorted(killed))
-        problems.append(Problem(f"ended what the command left running: {names}"))
-    return problems
+        message = f"killed the processes that the command left running: {listed(sorted(killed))}"
+        sandbox.progress.warn(Problem(message, code="stray-process"))
 
 
 def _children(sandbox: Sandbox) -> dict[int, str]:
     children = {}
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            # "PID (NAME) STATE PARENT GROUP ...", where the name may hold anything.
+            # "PID (NAME) STATE PARENT GROUP ...", where the name may contain anything.
             head, _, tail = (folder / "stat").read_text(errors="replace").rpartition(")")
             parent, group = map(int, tail.split()[1:3]) if tail else (0, 0)
-            if parent == os.getpid() and group != sandbox.process_group:
+            if parent == os.getpid() and group != sandbox.processes.id:
                 children[int(folder.name)] = head.partition("(")[2]
     return children

@@ -1,17 +1,26 @@
-"""Starts etcd, the API server, the controller manager and the scheduler."""
+"""Runs etcd, the API server, the controller manager and the scheduler in a private folder."""
 
+import os
 import platform
+import shutil
+import signal
 import socket
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from aicr.errors import TimedOutError
-from aicr.sandbox import webhooks
+from aicr.core.errors import TimedOutError, UnavailableError
+from aicr.sandbox import janitor, webhooks
 from aicr.sandbox.api import LOOPBACK, Api, ApiError
-from aicr.sandbox.credentials import Credentials, write_kubeconfig
-from aicr.sandbox.processes import ProcessDiedError, ProcessGroup
+from aicr.sandbox.credentials import Credentials
 
+_LOG_LINES = 15
+_LOG_LINE_LENGTH = 400
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
 _START_SECONDS = 120
 _PORT_ATTEMPTS = 5
@@ -21,13 +30,93 @@ _ETCD_CLIENTS = "unix://localhost:2379"
 _ETCD_PEERS = "unix://localhost:2380"
 
 
+class ProcessDiedError(UnavailableError):
+    """A program of the control plane ended. The message quotes the end of its log."""
+
+
+class ProcessGroup:
+    """A private folder and its processes, which go together however their owner ends.
+
+    The group is not the terminal's, so Ctrl-C does not reach it.
+    """
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="aicr-sandbox-")).absolute()
+        self._running: dict[str, subprocess.Popen[bytes]] = {}
+        try:
+            self._janitor = subprocess.Popen(
+                [sys.executable, "-I", "-S", janitor.__file__, self.folder],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                process_group=0,
+            )
+        except BaseException:
+            self.folder.rmdir()
+            raise
+
+    @property
+    def id(self) -> int:
+        return self._janitor.pid
+
+    @property
+    def pids(self) -> dict[str, int]:
+        return {name: process.pid for name, process in self._running.items()}
+
+    def start(
+        self,
+        name: str,
+        command: Sequence[str | Path],
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        """Nothing is inherited from our environment: no proxy, kubeconfig or ETCD_ setting."""
+        home = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PATH": os.defpath}
+        with self._log(name).open("wb") as log:
+            try:
+                self._running[name] = subprocess.Popen(
+                    command,
+                    cwd=self.folder,
+                    env={**home, **(environment or {})},
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    process_group=self.id,
+                )
+            except OSError as error:
+                raise UnavailableError(f"cannot run {command[0]}: {error.strerror}") from error
+
+    def check(self) -> None:
+        for name, process in self._running.items():
+            if (code := process.poll()) is not None:
+                how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+                raise ProcessDiedError(f"the sandbox's {name} {how}. {self.log_tail(name)}")
+
+    def log_tail(self, name: str) -> str:
+        lines = self._log(name).read_text(errors="replace").splitlines()[-_LOG_LINES:]
+        tail = "".join(f"\n    {line[:_LOG_LINE_LENGTH]}" for line in lines)
+        return f"Its log ends:{tail}" if lines else "Its log is empty."
+
+    def close(self) -> None:
+        # The data is thrown away, so nothing is gained by a graceful stop.
+        with suppress(ProcessLookupError):
+            os.killpg(self._janitor.pid, signal.SIGKILL)
+        for process in self._running.values():
+            process.wait()
+        self._janitor.communicate()
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.folder)
+
+    def _log(self, name: str) -> Path:
+        return self.folder / f"{name}.log"
+
+
 def start(group: ProcessGroup, programs: Mapping[str, Path], credentials: Credentials) -> Api:
     """Return once pods can be created."""
     _start_etcd(group, programs["etcd"])
     api = _start_api_server(group, programs["kube-apiserver"], credentials)
-    webhooks.install_policy(api, credentials.certificate)
+    webhooks.install_policy(api, credentials)
     # A copy of their own, as the user may edit theirs.
-    kubeconfig = write_kubeconfig(group.folder / "controllers.kubeconfig", api.url, credentials)
+    kubeconfig = credentials.write_kubeconfig(group.folder / "controllers.kubeconfig", api.url)
     common = [
         f"--kubeconfig={kubeconfig}",
         "--secure-port=0",
@@ -46,7 +135,7 @@ def start(group: ProcessGroup, programs: Mapping[str, Path], credentials: Creden
     group.start(manager, [programs[manager], *common, *manager_flags])
     group.start("kube-scheduler", [programs["kube-scheduler"], *common])
     for path in ("serviceaccounts/default", "configmaps/kube-root-ca.crt"):
-        _await(group, manager, api, f"/api/v1/namespaces/default/{path}")
+        await_ready(group, manager, partial(api.text, f"/api/v1/namespaces/default/{path}"))
     return api
 
 
@@ -102,7 +191,7 @@ def _start_api_server(group: ProcessGroup, program: Path, credentials: Credentia
         api = Api(free_port(), credentials.token, credentials.certificate)
         group.start("kube-apiserver", [program, *flags, f"--secure-port={api.port}"])
         try:
-            _await(group, "kube-apiserver", api, "/readyz")
+            await_ready(group, "kube-apiserver", partial(api.text, "/readyz"))
         except ProcessDiedError as error:
             # Another process can take the port between our choosing it and the server's start.
             attempts_left -= 1
@@ -112,11 +201,7 @@ def _start_api_server(group: ProcessGroup, program: Path, credentials: Credentia
             return api
 
 
-def _await(group: ProcessGroup, name: str, api: Api, path: str) -> None:
-    await_ready(group, name, lambda: bool(api.text(path, timeout=2)))
-
-
-def await_ready(group: ProcessGroup, name: str, is_ready: Callable[[], bool]) -> None:
+def await_ready(group: ProcessGroup, name: str, is_ready: Callable[[], object]) -> None:
     deadline = time.monotonic() + _START_SECONDS
     while True:
         group.check()

@@ -1,16 +1,24 @@
-"""Keys, a token and a kubeconfig that last as long as one sandbox."""
+"""The keys, token and kubeconfig of one sandbox, and HTTPS on loopback with those keys."""
 
 import base64
 import datetime
 import ipaddress
 import json
 import secrets
+import socketserver
+import ssl
+import sys
+import threading
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from aicr.errors import UnavailableError
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
 from aicr.sandbox.api import LOOPBACK
-from aicr.tools.programs import EXTRA_HINT
 
 CONTEXT = "aicr-sandbox"
 
@@ -23,13 +31,25 @@ class Credentials(NamedTuple):
     token_file: Path
     token: str
 
+    @property
+    def ca_bundle(self) -> str:
+        return base64.b64encode(self.certificate.read_bytes()).decode()
+
+    def write_kubeconfig(self, path: Path, server: str) -> Path:
+        cluster = {"server": server, "certificate-authority-data": self.ca_bundle}
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": CONTEXT, "cluster": cluster}],
+            "users": [{"name": CONTEXT, "user": {"token": self.token}}],
+            "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": CONTEXT}}],
+            "current-context": CONTEXT,
+        }
+        return _write_private(path, json.dumps(config, indent=2))
+
 
 def create(folder: Path) -> Credentials:
-    try:
-        certificate, key = _self_signed()
-    except ImportError as error:
-        message = "the sandbox needs the cryptography package, which is not installed"
-        raise UnavailableError(message, hint=EXTRA_HINT) from error
+    certificate, key = _self_signed()
     token = secrets.token_hex(32)
     return Credentials(
         certificate=_write_private(folder / "tls.crt", certificate),
@@ -40,20 +60,6 @@ def create(folder: Path) -> Credentials:
     )
 
 
-def write_kubeconfig(path: Path, server: str, credentials: Credentials) -> Path:
-    authority = base64.b64encode(credentials.certificate.read_bytes()).decode()
-    cluster = {"server": server, "certificate-authority-data": authority}
-    config = {
-        "apiVersion": "v1",
-        "kind": "Config",
-        "clusters": [{"name": CONTEXT, "cluster": cluster}],
-        "users": [{"name": CONTEXT, "user": {"token": credentials.token}}],
-        "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": CONTEXT}}],
-        "current-context": CONTEXT,
-    }
-    return _write_private(path, json.dumps(config, indent=2))
-
-
 def _write_private(path: Path, text: str) -> Path:
     path.touch(mode=0o600)
     path.write_text(text)
@@ -62,10 +68,6 @@ def _write_private(path: Path, text: str) -> Path:
 
 def _self_signed() -> tuple[str, str]:
     """A certificate for loopback and its key, as PEM."""
-    from cryptography import x509
-    from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
-
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, CONTEXT)])
     now = datetime.datetime.now(datetime.UTC)
@@ -101,3 +103,47 @@ def _self_signed() -> tuple[str, str]:
         pem, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
     )
     return certificate.public_bytes(pem).decode(), private.decode()
+
+
+class QuietHandler(BaseHTTPRequestHandler):
+    timeout = 10
+
+    def send_text(
+        self, status: HTTPStatus, text: str, content_type: str = "text/plain; charset=utf-8"
+    ) -> None:
+        body = text.encode()
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Standard error belongs to the user's command."""
+
+
+class TlsServer(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 128
+    timeout = 0.1
+
+    def __init__(
+        self, credentials: Credentials, handler: type[QuietHandler], *, wants_certificate: bool
+    ) -> None:
+        super().__init__((LOOPBACK, 0), handler)
+        tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=credentials.certificate)
+        tls.load_cert_chain(credentials.certificate, credentials.key)
+        tls.verify_mode = ssl.CERT_REQUIRED if wants_certificate else ssl.CERT_NONE
+        # The handshake is left to the request's thread, so that a silent client blocks no other.
+        self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
+        self.port = self.server_address[1]
+
+    def serve_until(self, stop: threading.Event) -> None:
+        with self:
+            while not stop.is_set():
+                self.handle_request()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        # A client that hangs up or has no certificate sees its own error.
+        if not isinstance(sys.exception(), OSError):
+            super().handle_error(request, client_address)

@@ -4,19 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from aicr.documents.tree import Tree
-from aicr.kube.nodes import GPU_RESOURCE
-from aicr.kube.scheduling import Taint
+from aicr.core.documents.tree import Tree
+from aicr.core.kube.nodes import GPU_RESOURCE
+from aicr.core.kube.scheduling import Taint
 from aicr.sandbox.api import LOOPBACK
-from aicr.sandbox.ledger import Simulated
+from aicr.sandbox.simulation import Simulated
 
 _SYSTEM_RESOURCES = {"cpu": "32", "memory": "128Gi", "ephemeral-storage": "500Gi", "pods": "250"}
 GPU_NODE_RESOURCES = {"cpu": "192", "memory": "2Ti", "ephemeral-storage": "2Ti", GPU_RESOURCE: "8"}
-_CONDITIONS = {
-    "MemoryPressure": "False",
-    "DiskPressure": "False",
-    "PIDPressure": "False",
-}
+_CONDITIONS = dict.fromkeys(("MemoryPressure", "DiskPressure", "PIDPressure"), "False")
 
 
 @dataclass(frozen=True)

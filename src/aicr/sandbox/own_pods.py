@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 
-from aicr.capture import probe_job
-from aicr.deployers import job_code
-from aicr.documents.tree import Tree
+from aicr.bundles import job_code
+from aicr.cluster.capture import probe_job
+from aicr.core.documents.tree import Tree
 from aicr.incluster.job import JOB_LABEL
 from aicr.incluster.probe.report import HOST_MOUNT
+from aicr.incluster.workloads import labels
 from aicr.sandbox import pods
 
 ACCOUNT_MOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -24,6 +26,7 @@ _CONTAINER_FIELDS = {
     "terminationMessagePolicy",
     "volumeMounts",
 }
+_KERNEL = ("/proc/cmdline", "/proc/modules", "/proc/sys", "/sys")
 
 
 class NotOursError(Exception):
@@ -31,17 +34,13 @@ class NotOursError(Exception):
 
 
 def looks_like_ours(pod: Tree) -> bool:
-    return pods.runs_to_completion(pod) and (
-        JOB_LABEL in pod["metadata"].get("labels", {})
-        or any(
-            tuple(container.get("command", ())) == job_code.COMMAND
-            for container in pod["spec"]["containers"]
-        )
-    )
+    commands = (tuple(each.get("command", ())) for each in pod["spec"]["containers"])
+    is_marked = JOB_LABEL in labels(pod) or job_code.COMMAND in commands
+    return is_marked and pods.runs_to_completion(pod)
 
 
 def is_probe(pod: Tree) -> bool:
-    return bool(pod["metadata"].get("labels", {}).get(JOB_LABEL) == probe_job.PROGRAM)
+    return labels(pod).get(JOB_LABEL) == probe_job.PROGRAM
 
 
 def host_paths(pod: Tree) -> list[str]:
@@ -127,3 +126,16 @@ def _mount_differences(pod: Tree) -> Iterator[str]:
         yield f"it mounts no ConfigMap at {job_code.MOUNT}"
     if not is_probe(pod) and token_source(pod).get("path") != "token":
         yield "it does not mount its ServiceAccount's token"
+
+
+def node_mounts(pod: Tree, root: Path | None) -> dict[str, Path]:
+    """What the probe sees of its simulated node: this machine, or a recorded tree."""
+    paths = host_paths(pod)
+    if root is None:
+        # The system bus is not passed in: it would take the pod for the sandbox's user.
+        wanted = {HOST_MOUNT + path: Path(path) for path in paths if Path(path).is_file()}
+        wanted["/sys"] = Path("/sys")
+    else:
+        wanted = {HOST_MOUNT + path: root / path.lstrip("/") for path in paths}
+        wanted |= {path: root / path.lstrip("/") for path in _KERNEL}
+    return {target: each.resolve() for target, each in wanted.items() if each.exists()}

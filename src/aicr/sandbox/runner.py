@@ -10,16 +10,17 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 
-from aicr.deployers import job_code
-from aicr.documents.tree import Tree
-from aicr.errors import AicrError, Problem
-from aicr.kube.nodes import is_ready
-from aicr.sandbox import bubblewrap, node_files, own_pods
-from aicr.sandbox.api import LOOPBACK, Api, ApiError
+from aicr.bundles import job_code
+from aicr.core.documents.tree import Tree
+from aicr.core.errors import AicrError
+from aicr.core.kube.nodes import is_ready
+from aicr.incluster.workloads import full_name
+from aicr.sandbox import bubblewrap, own_pods
+from aicr.sandbox.api import LOOPBACK, ApiError
+from aicr.sandbox.control_plane import ProcessGroup
 from aicr.sandbox.nodes import timestamp
-from aicr.sandbox.pods import Outlook, State
-from aicr.sandbox.processes import ProcessGroup
-from aicr.sandbox.stand_ins import StandIns
+from aicr.sandbox.pods import Report, State
+from aicr.sandbox.simulation import Simulation
 
 _EXECUTED = "executed by aicr sandbox with this machine's Python: the image was not pulled"
 _POLL_SECONDS = 0.1
@@ -31,7 +32,7 @@ _MESSAGE_LINES = 80
 _MESSAGE_BYTES = 2048
 
 
-class _NotYetError(Exception):
+class _PendingError(Exception):
     """A real kubelet would also leave the pod Pending."""
 
 
@@ -40,9 +41,9 @@ class Run:
     log: Path
     started: str
     since: float
-    process: bubblewrap.Confined | None = None
-    result: Outlook | None = None
-    told_to_end: float | None = None
+    process: bubblewrap.ConfinedProcess | None = None
+    result: Report | None = None
+    terminating_since: float | None = None
     last_signal: float = float("-inf")
     killed: bool = False
 
@@ -56,22 +57,14 @@ class Runner:
 
     def __init__(
         self,
-        api: Api,
+        simulation: Simulation,
         group: ProcessGroup,
         authority: Path,
         api_port: Callable[[], int],
-        warn: Callable[[Problem], None],
-        *,
-        stand_ins: StandIns,
         node_roots: Mapping[str, Path],
     ) -> None:
-        self._stand_ins = stand_ins
-        self._node_roots = node_roots
-        self._api = api
-        self._group = group
-        self._authority = authority
-        self._api_port = api_port
-        self._warn = warn
+        self._simulation, self._api, self._group = simulation, simulation.api, group
+        self._authority, self._api_port, self._node_roots = authority, api_port, node_roots
         self._runs: dict[str, Run] = {}
         self._lock = threading.Lock()
         self._closed = False
@@ -79,24 +72,24 @@ class Runner:
     def run_of(self, pod: Tree) -> Run | None:
         return self._runs.get(pod["metadata"]["uid"])
 
-    def claims(self, pod: Tree) -> bool:
-        """A claimed pod is executed or fails. Only a script takes a pod out of that."""
-        if self._stand_ins.of(pod):
+    def executes(self, pod: Tree) -> bool:
+        """A pod that looks like ours is executed or fails, unless it has a stand-in."""
+        if self._simulation.stand_ins.of(pod):
             return False
         return self.run_of(pod) is not None or own_pods.looks_like_ours(pod)
 
-    def outlook(self, pod: Tree) -> Outlook:
+    def sync(self, pod: Tree) -> Report:
         """Start the pod, or end it, if that is due."""
         with self._lock:
             if self._closed:
                 raise ApiError("the sandbox has ended")
             run = self.run_of(pod)
             if run is None and "deletionTimestamp" in pod["metadata"]:
-                return Outlook(State.FAILED, "deleted before it started", simulated=False)
+                return Report(State.FAILED, "deleted before it started", simulated=False)
             try:
                 run = run or self._start(pod)
-            except _NotYetError as reason:
-                return Outlook(State.WAITING, str(reason), _WAIT_SECONDS, simulated=False)
+            except _PendingError as reason:
+                return Report(State.WAITING, str(reason), _WAIT_SECONDS, simulated=False)
             return run.result or self._observe(pod, run)
 
     def forget(self, pod: Tree) -> None:
@@ -117,14 +110,15 @@ class Runner:
                 _kill(run)
 
     def _start(self, pod: Tree) -> Run:
-        metadata = pod["metadata"]
-        self._check_node(pod["spec"]["nodeName"])
+        metadata, node = pod["metadata"], pod["spec"]["nodeName"]
+        if not is_ready(self._required(f"/api/v1/nodes/{node}")):
+            raise _PendingError(f"node {node} is not Ready")
         folder = self._group.folder / "pods" / metadata["uid"]
         folder.mkdir(parents=True, exist_ok=True)
         run = Run(folder / "log", timestamp(), time.monotonic())
         run.log.touch()
         try:
-            run.process = bubblewrap.Confined(
+            run.process = bubblewrap.ConfinedProcess(
                 job_code.COMMAND,
                 mounts=self._write_volumes(pod, folder),
                 environment={
@@ -149,21 +143,17 @@ class Runner:
         self._runs[metadata["uid"]] = run
         return run
 
-    def _check_node(self, name: str) -> None:
-        if not is_ready(self._needed(f"/api/v1/nodes/{name}")):
-            raise _NotYetError(f"node {name} is not Ready")
-
     def _write_volumes(self, pod: Tree, folder: Path) -> dict[str, Path]:
         own_pods.check_shape(pod)
         metadata = pod["metadata"]
         namespace = f"/api/v1/namespaces/{metadata['namespace']}"
         volume = own_pods.volume_at(pod, job_code.MOUNT)
-        config_map = self._needed(f"{namespace}/configmaps/{volume['configMap']['name']}")
+        config_map = self._required(f"{namespace}/configmaps/{volume['configMap']['name']}")
         code = own_pods.checked_files(pod, config_map)
         if own_pods.is_probe(pod):
             root = self._node_roots.get(pod["spec"]["nodeName"])
-            node = node_files.mounts(root, own_pods.host_paths(pod))
-            return {job_code.MOUNT: _write(folder / "code", code), **node}
+            node = own_pods.node_mounts(pod, root)
+            return {job_code.MOUNT: write_files(folder / "code", code), **node}
         source = own_pods.token_source(pod)
         request = {
             "audiences": [source["audience"]] if "audience" in source else [],
@@ -173,51 +163,52 @@ class Runner:
         }
         account = f"{namespace}/serviceaccounts/{pod['spec']['serviceAccountName']}"
         identity = {
-            "token": self._needed(f"{account}/token", {"spec": request})["status"]["token"],
+            "token": self._required(f"{account}/token", {"spec": request})["status"]["token"],
             "ca.crt": self._authority.read_text(),
             "namespace": metadata["namespace"],
         }
         return {
-            job_code.MOUNT: _write(folder / "code", code),
-            own_pods.ACCOUNT_MOUNT: _write(folder / "account", identity),
+            job_code.MOUNT: write_files(folder / "code", code),
+            own_pods.ACCOUNT_MOUNT: write_files(folder / "account", identity),
         }
 
-    def _needed(self, path: str, body: Tree | None = None) -> Tree:
+    def _required(self, path: str, body: Tree | None = None) -> Tree:
         try:
             return self._api.get(path) if body is None else self._api.create(path, body)
         except ApiError as error:
             if error.status == HTTPStatus.NOT_FOUND:
-                raise _NotYetError(str(error)) from error
+                raise _PendingError(str(error)) from error
             raise
 
-    def _observe(self, pod: Tree, run: Run) -> Outlook:
+    def _observe(self, pod: Tree, run: Run) -> Report:
         assert run.process is not None
         if run.process.running:
             _end_if_due(pod, run, run.process)
             state = {"running": {"startedAt": run.started}}
-            return Outlook(State.READY, _EXECUTED, _POLL_SECONDS, simulated=False, container=state)
+            return Report(State.READY, _EXECUTED, _POLL_SECONDS, simulated=False, container=state)
         code = run.process.exit_code
         if code is None:
-            reason = f"bubblewrap could not run it, or was killed. {bubblewrap.NEEDS}"
+            reason = f"bubblewrap could not run it, or was killed. {bubblewrap.REQUIREMENTS}"
             return self._fail(pod, run, reason)
         return _finish(pod, run, code, "Error" if code else "Completed", _EXECUTED)
 
-    def _fail(self, pod: Tree, run: Run, reason: str) -> Outlook:
-        text = f"pod {pod['metadata']['namespace']}/{pod['metadata']['name']} fails: {reason}"
+    def _fail(self, pod: Tree, run: Run, reason: str) -> Report:
+        text = f"pod {full_name(pod)} fails: {reason}"
         with run.log.open("a", encoding="utf-8") as log:
             log.write(f"aicr sandbox: {text}\n")
-        self._warn(Problem(text))
+        self._simulation.warn(text, "pod-not-run")
         return _finish(pod, run, _START_ERROR, "StartError", reason)
 
 
-def _end_if_due(pod: Tree, run: Run, process: bubblewrap.Confined) -> None:
+def _end_if_due(pod: Tree, run: Run, process: bubblewrap.ConfinedProcess) -> None:
     now = time.monotonic()
     overdue = now - run.since > pod["spec"].get("activeDeadlineSeconds", float("inf"))
     if not overdue and "deletionTimestamp" not in pod["metadata"]:
         return
-    run.told_to_end = run.told_to_end or now
+    run.terminating_since = run.terminating_since or now
     usual_grace = pod["spec"]["terminationGracePeriodSeconds"]
-    if now - run.told_to_end >= pod["metadata"].get("deletionGracePeriodSeconds", usual_grace):
+    grace = pod["metadata"].get("deletionGracePeriodSeconds", usual_grace)
+    if now - run.terminating_since >= grace:
         process.send(signal.SIGKILL)
     elif now - run.last_signal > 1:
         # Process 1 ignores a signal that comes before it has set its handler.
@@ -225,7 +216,7 @@ def _end_if_due(pod: Tree, run: Run, process: bubblewrap.Confined) -> None:
         run.last_signal = now
 
 
-def _finish(pod: Tree, run: Run, code: int, reason: str, message: str) -> Outlook:
+def _finish(pod: Tree, run: Run, code: int, reason: str, message: str) -> Report:
     ending = {
         "exitCode": code,
         "reason": reason,
@@ -237,7 +228,7 @@ def _finish(pod: Tree, run: Run, code: int, reason: str, message: str) -> Outloo
             log.seek(max(0, log.seek(0, os.SEEK_END) - _MESSAGE_BYTES))
             ending["message"] = b"".join(log.readlines()[-_MESSAGE_LINES:]).decode(errors="replace")
     state = State.FAILED if code else State.SUCCEEDED
-    run.result = Outlook(state, message, simulated=False, container={"terminated": ending})
+    run.result = Report(state, message, simulated=False, container={"terminated": ending})
     return run.result
 
 
@@ -247,7 +238,7 @@ def _kill(run: Run) -> None:
     run.killed = True
 
 
-def _write(folder: Path, files: dict[str, str]) -> Path:
+def write_files(folder: Path, files: dict[str, str]) -> Path:
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")

@@ -4,32 +4,45 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Self
 
-from aicr import signals
-from aicr.errors import AicrError, InvalidInputError, Problem, UnavailableError
-from aicr.sandbox import control_plane, credentials, environment, webhooks
-from aicr.sandbox.api import PARALLEL_REQUESTS, Api, ApiError
-from aicr.sandbox.cloud import Cloud
-from aicr.sandbox.extensions import ExtensionServer
-from aicr.sandbox.gpu_operator import GpuOperator
-from aicr.sandbox.kubelet import Kubelet
-from aicr.sandbox.labeler import Labeler, LabelRules
-from aicr.sandbox.ledger import Ledger, Simulated
-from aicr.sandbox.logs import LogServer
+from aicr.clients import programs
+from aicr.core import signals
+from aicr.core.errors import AicrError, InvalidInputError, UnavailableError
+from aicr.core.progress import Progress
+from aicr.sandbox import control_plane, credentials, webhooks
+from aicr.sandbox.api import LOOPBACK, PARALLEL_REQUESTS, Api, ApiError
+from aicr.sandbox.control_plane import ProcessGroup
+from aicr.sandbox.controllers import CONTROLLERS, LabelRules, label_nodes
+from aicr.sandbox.credentials import Credentials
+from aicr.sandbox.kubelet import Kubelet, LogServer
 from aicr.sandbox.nodes import NodeSpec, node_object, standard_nodes
-from aicr.sandbox.processes import ProcessGroup
 from aicr.sandbox.runner import Runner
-from aicr.sandbox.serving import TlsServer
+from aicr.sandbox.simulation import Ledger, Simulation
 from aicr.sandbox.stand_ins import StandIns
-from aicr.tools import programs
 
-__all__ = ["NodeSpec", "Sandbox", "check_platform"]
+# Each can point a tool at another cluster or namespace, or at another store of state.
+_CLEARED = ("KUBE", "HELM_KUBE", "TF_", "HELM_DRIVER", "HELM_NAMESPACE", "HELMFILE_KUBE")
+_NO_PROXY = ("NO_PROXY", "no_proxy")
+
+
+def without_cluster_settings(inherited: Mapping[str, str]) -> dict[str, str]:
+    """
+    >>> without_cluster_settings({"HELM_KUBETOKEN": "x", "TF_WORKSPACE": "prod", "LANG": "C"})
+    {'LANG': 'C'}
+    """
+    return {name: value for name, value in inherited.items() if not name.startswith(_CLEARED)}
+
+
+def _unproxied_hosts() -> str:
+    exempt = [host for name in _NO_PROXY for host in os.environ.get(name, "").split(",") if host]
+    # Some clients honour a star only where it stands alone.
+    return "*" if "*" in exempt else ",".join(dict.fromkeys([*exempt, LOOPBACK, "localhost"]))
 
 
 def check_platform(platform: str = sys.platform) -> None:
@@ -38,11 +51,8 @@ def check_platform(platform: str = sys.platform) -> None:
             f"the sandbox cannot run on {platform}: it runs Kubernetes' server programs on this "
             "machine, and Kubernetes supports them only on Linux",
             hint="run it in a Linux container or virtual machine, or under WSL 2",
+            code="unsupported-platform",
         )
-
-
-def _print_warning(problem: Problem) -> None:
-    print(f"warning: {problem}", file=sys.stderr)
 
 
 class Sandbox:
@@ -56,6 +66,8 @@ class Sandbox:
     api: Api
     folder: Path
     kubeconfig: Path
+    # The control plane and the executed pods.
+    processes: ProcessGroup
     job_api_port: int
 
     def __init__(
@@ -65,7 +77,7 @@ class Sandbox:
         label_rules: LabelRules | None = None,
         *,
         nodes: Sequence[NodeSpec] | None = None,
-        warn: Callable[[Problem], None] = _print_warning,
+        progress: Progress | None = None,
     ) -> None:
         if nodes is None:
             nodes = standard_nodes(gpu_nodes=gpu_nodes, system_nodes=system_nodes)
@@ -75,7 +87,7 @@ class Sandbox:
         # By node: a folder that the probe reads in place of this machine.
         self.node_roots: dict[str, Path] = {}
         self._label_rules = label_rules or {}
-        self._warn = warn
+        self.progress = progress or Progress()
         self._cleanup = ExitStack()
         self._threads: list[threading.Thread] = []
         self._crashes: list[Exception] = []
@@ -84,6 +96,7 @@ class Sandbox:
     def __enter__(self) -> Self:
         check_platform()
         found = {name: programs.find(name) for name in control_plane.PROGRAMS}
+        self._fetch_for_later()
         try:
             self._start(found)
         except BaseException:
@@ -99,29 +112,9 @@ class Sandbox:
         finally:
             self._close()
 
-    @property
-    def pids(self) -> dict[str, int]:
-        """The process of each program of the control plane."""
-        return self._group.pids
-
-    @property
-    def process_group(self) -> int:
-        """That of the control plane and of executed pods."""
-        return self._group.id
-
-    @property
-    def simulated_jobs(self) -> list[str]:
-        """NAMESPACE/NAME of each Job or hook pod so far whose containers were not run."""
-        return self.ledger.names(Simulated.JOB)
-
-    @property
-    def simulated(self) -> list[str]:
-        """A sentence for each sort of thing that was stood in for so far, naming the objects."""
-        return self.ledger.sentences()
-
     def check(self) -> None:
         """Raise if any part of the sandbox has stopped working."""
-        self._group.check()
+        self.processes.check()
         for crash in self._crashes:
             raise AicrError(f"the sandbox's simulation stopped: {crash!r}") from crash
 
@@ -133,12 +126,30 @@ class Sandbox:
             (links / "helm").symlink_to(helm)
             (links / "kubectl").symlink_to(programs.find("kubectl"))
             self._program_folders[helm] = links
-        return environment.for_sandbox(
-            os.environ,
-            folder=self.folder,
-            kubeconfig=self.kubeconfig,
-            programs=self._program_folders[helm],
-        )
+        links, cache = self._program_folders[helm], self.folder / "helm"
+        return without_cluster_settings(os.environ) | {
+            "PATH": f"{links}{os.pathsep}{os.environ.get('PATH') or os.defpath}",
+            "KUBECONFIG": str(self.kubeconfig),
+            "KUBECACHEDIR": str(self.folder / "kubectl"),
+            # A kuberc file can give kubectl a default --context or --server.
+            "KUBERC": "off",
+            "HELM_CACHE_HOME": str(cache),
+            "HELM_CONTENT_CACHE": str(cache / "content"),
+            "HELM_REPOSITORY_CACHE": str(cache / "repository"),
+            # Helm fails on a listed repository whose index is not cached, so the list moves too.
+            "HELM_REPOSITORY_CONFIG": str(cache / "repositories.yaml"),
+            **dict.fromkeys(_NO_PROXY, _unproxied_hosts()),
+        }
+
+    def _fetch_for_later(self) -> None:
+        """A later sandbox may have no network, and need what this one does not."""
+        for name in ("helm", "kubectl", "bwrap"):
+            try:
+                programs.find(name)
+            except UnavailableError as error:
+                cause = error.problems[0]
+                message = f"{name} is not available in the sandbox: {cause.message}"
+                self.progress.warn(cause._replace(message=message))
 
     def _start(self, found: dict[str, Path]) -> None:
         self._stop = threading.Event()
@@ -147,51 +158,42 @@ class Sandbox:
         # API server does.
         self._cleanup.callback(self._join_threads)
         with signals.postponed():
-            self._group = ProcessGroup()
-            self._cleanup.callback(self._group.close)
+            self.processes = ProcessGroup()
+            self._cleanup.callback(self.processes.close)
         self._cleanup.callback(self._stop.set)
-        self.folder = self._group.folder
+        self.folder = self.processes.folder
         keys = credentials.create(self.folder)
-        self.api = control_plane.start(self._group, found, keys)
-        self.kubeconfig = credentials.write_kubeconfig(
-            self.folder / "kubeconfig", self.api.url, keys
-        )
+        self.api = control_plane.start(self.processes, found, keys)
+        self.kubeconfig = keys.write_kubeconfig(self.folder / "kubeconfig", self.api.url)
         self.job_api_port = self.api.port
+        simulation = Simulation(self.api, self.ledger, self.stand_ins, self._stop, self.progress)
+        self._start_nodes(simulation, keys)
+        for controller in CONTROLLERS:
+            self._run_in_thread(controller, simulation)
+        if self._label_rules:
+            self._run_in_thread(label_nodes, simulation, self._label_rules)
+        self._silence_webhooks(simulation, keys)
+
+    def _start_nodes(self, simulation: Simulation, keys: Credentials) -> None:
         runner = Runner(
-            self.api,
-            self._group,
-            keys.certificate,
-            lambda: self.job_api_port,
-            self._warn,
-            stand_ins=self.stand_ins,
-            node_roots=self.node_roots,
+            simulation, self.processes, keys.certificate, lambda: self.job_api_port, self.node_roots
         )
         self._cleanup.callback(runner.close)
-        logs = LogServer(keys, self.api, runner, self.stand_ins)
-        self._run_in_thread(lambda: self._serve(logs))
+        logs = LogServer(keys, simulation, runner)
+        self._run_in_thread(logs.serve_until, self._stop)
         self._create_nodes(logs.port)
-        kubelet = Kubelet(self.api, runner, self.stand_ins, self.ledger, self._stop, self._warn)
+        kubelet = Kubelet(simulation, runner)
         self._run_in_thread(kubelet.watch)
         self._run_in_thread(kubelet.work)
-        self._run_in_thread(GpuOperator(self.api, self.ledger, self._stop, self._warn).run)
-        if self._label_rules:
-            labeler = Labeler(self.api, self._label_rules, self.ledger, self._stop, self._warn)
-            self._run_in_thread(labeler.watch)
-        self._stand_in_for_servers(keys)
 
-    def _stand_in_for_servers(self, keys: credentials.Credentials) -> None:
-        extensions = ExtensionServer(keys, self.api, self.ledger)
-        self._run_in_thread(lambda: self._serve(extensions))
-        extensions.register()
+    def _silence_webhooks(self, simulation: Simulation, keys: Credentials) -> None:
+        server = webhooks.ExtensionServer(keys, simulation)
+        self._run_in_thread(server.serve_until, self._stop)
+        server.register()
         for resource in webhooks.RESOURCES:
-            self._run_in_thread(
-                partial(webhooks.record, self.api, resource, self.ledger, self._stop)
-            )
-        cloud = Cloud(self.api, self.ledger, self._stop, self._warn)
-        for watch in (cloud.watch_claims, cloud.watch_volumes, cloud.watch_services):
-            self._run_in_thread(watch)
-        for is_in_force in (extensions.is_in_force, partial(webhooks.is_in_force, self.api)):
-            control_plane.await_ready(self._group, "kube-apiserver", is_in_force)
+            self._run_in_thread(webhooks.record_silenced, simulation, resource)
+        for is_in_force in (server.is_in_force, partial(webhooks.is_policy_in_force, self.api)):
+            control_plane.await_ready(self.processes, "kube-apiserver", is_in_force)
 
     def _create_nodes(self, kubelet_port: int) -> None:
         version = self.api.get("/version")["gitVersion"]
@@ -201,24 +203,19 @@ class Sandbox:
             try:
                 self.api.create("/api/v1/nodes", node)
             except ApiError as error:
-                if error.transient:
+                if error.is_transient:
                     raise
-                raise InvalidInputError(f"node {spec.name!r} was refused: {error}") from error
+                raise InvalidInputError(f"node {spec.name!r} cannot be created: {error}") from error
             for what, name in spec.assumed.items():
                 self.ledger.note(what, name)
 
         with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
             list(pool.map(create, self.nodes))
 
-    def _serve(self, server: TlsServer) -> None:
-        with server:
-            while not self._stop.is_set():
-                server.handle_request()
-
-    def _run_in_thread(self, task: Callable[[], None]) -> None:
+    def _run_in_thread(self, task: Callable[..., None], *arguments: object) -> None:
         def guarded() -> None:
             try:
-                task()
+                task(*arguments)
             except Exception as error:
                 self._crashes.append(error)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from aicr.documents.tree import Tree
+from aicr.core.documents.tree import Tree
 
 
 class StandIn(NamedTuple):

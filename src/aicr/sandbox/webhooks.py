@@ -1,16 +1,22 @@
-"""Keeps admission webhooks from being called, as nothing runs behind them.
+"""Keeps the API server from calling servers that a chart declares, as no container runs here.
 
 The API server calls no webhook about a webhook configuration, but it does apply admission
-policies to one. So a policy gives each webhook a condition that never holds, as it is written.
+policies to one. So a policy gives each admission webhook a condition that is never true.
+
+The sandbox's own webhook does the rest. A CRD loses its conversion webhook. An APIService becomes
+a local one, which is available and empty; an unavailable one would break discovery, and with it
+the deletion of namespaces.
 """
 
 import base64
-import threading
-from pathlib import Path
+import json
+import secrets
+from http import HTTPStatus
 
-from aicr.documents.tree import Tree
-from aicr.sandbox.api import Api
-from aicr.sandbox.ledger import Ledger, Simulated
+from aicr.core.documents.tree import Tree
+from aicr.sandbox.api import LOOPBACK, Api
+from aicr.sandbox.credentials import Credentials, QuietHandler, TlsServer
+from aicr.sandbox.simulation import Simulated, Simulation
 
 GROUP = "admissionregistration.k8s.io"
 RESOURCES = ("validatingwebhookconfigurations", "mutatingwebhookconfigurations")
@@ -32,10 +38,6 @@ object.webhooks.transformList(i, hook,
 )"""
 
 
-def authority(certificate: Path) -> str:
-    return base64.b64encode(certificate.read_bytes()).decode()
-
-
 def writes_to(group: str, *resources: str) -> Tree:
     return {
         "apiGroups": [group],
@@ -45,11 +47,11 @@ def writes_to(group: str, *resources: str) -> Tree:
     }
 
 
-def install_policy(api: Api, certificate: Path) -> None:
+def install_policy(api: Api, credentials: Credentials) -> None:
     spec = {
         "matchConstraints": {"resourceRules": [writes_to(GROUP, *RESOURCES)]},
         "matchConditions": [{"name": "has-webhooks", "expression": "has(object.webhooks)"}],
-        "variables": [{"name": "authority", "expression": f'"{authority(certificate)}"'}],
+        "variables": [{"name": "authority", "expression": f'"{credentials.ca_bundle}"'}],
         "mutations": [{"patchType": "JSONPatch", "jsonPatch": {"expression": _PATCHES}}],
         "reinvocationPolicy": "Never",
     }
@@ -59,7 +61,7 @@ def install_policy(api: Api, certificate: Path) -> None:
     api.create(f"{root}/mutatingadmissionpolicybindings", binding)
 
 
-def is_in_force(api: Api) -> bool:
+def is_policy_in_force(api: Api) -> bool:
     """The API server looks for new policies once a second."""
     hook = {
         "name": "trial.sandbox.aicr.run",
@@ -72,11 +74,103 @@ def is_in_force(api: Api) -> bool:
     return _is_silenced(answer["webhooks"][0])
 
 
-def record(api: Api, resource: str, ledger: Ledger, stop: threading.Event) -> None:
-    for _, configuration in api.follow(f"/apis/{GROUP}/v1/{resource}", stop):
+def record_silenced(simulation: Simulation, resource: str) -> None:
+    for configuration in simulation.objects(f"/apis/{GROUP}/v1/{resource}"):
         for hook in filter(_is_silenced, configuration.get("webhooks", ())):
-            ledger.note(Simulated.WEBHOOK, f"{configuration['metadata']['name']}/{hook['name']}")
+            name = f"{configuration['metadata']['name']}/{hook['name']}"
+            simulation.ledger.note(Simulated.WEBHOOK, name)
 
 
 def _is_silenced(hook: Tree) -> bool:
     return any(each["name"] == NOT_CALLED for each in hook.get("matchConditions", ()))
+
+
+_REMOTE_FIELDS = ("service", "caBundle", "insecureSkipTLSVerify")
+_HOOKS = {
+    "conversion": (
+        writes_to("apiextensions.k8s.io", "customresourcedefinitions"),
+        "has(object.spec.conversion) && has(object.spec.conversion.webhook)",
+    ),
+    "aggregation": (
+        writes_to("apiregistration.k8s.io", "apiservices"),
+        "has(object.spec.service) && object.spec.service != null",
+    ),
+}
+
+
+class ExtensionServer(TlsServer):
+    def __init__(self, credentials: Credentials, simulation: Simulation) -> None:
+        super().__init__(credentials, _ReviewHandler, wants_certificate=False)
+        # Any local user can reach the port.
+        self.secret_path = f"/{secrets.token_hex(16)}"
+        self._authority = credentials.ca_bundle
+        self._api, self._ledger = simulation.api, simulation.ledger
+
+    def register(self) -> None:
+        url = f"https://{LOOPBACK}:{self.port}{self.secret_path}"
+        hooks = [
+            {
+                "name": f"{name}.sandbox.aicr.run",
+                "clientConfig": {"url": url, "caBundle": self._authority},
+                "rules": [rule],
+                "matchConditions": [{"name": "has-a-server", "expression": condition}],
+                "sideEffects": "NoneOnDryRun",
+                "admissionReviewVersions": ["v1"],
+                "timeoutSeconds": 30,
+            }
+            for name, (rule, condition) in _HOOKS.items()
+        ]
+        configuration = {"metadata": {"name": "aicr-sandbox"}, "webhooks": hooks}
+        self._api.create(f"/apis/{GROUP}/v1/mutatingwebhookconfigurations", configuration)
+
+    def is_in_force(self) -> bool:
+        spec = {
+            "group": "trial.sandbox.aicr.run",
+            "version": "v1",
+            "service": {"namespace": "default", "name": "trial"},
+            "groupPriorityMinimum": 1,
+            "versionPriority": 1,
+        }
+        trial = {"metadata": {"name": f"v1.{spec['group']}"}, "spec": spec}
+        answer = self._api.create("/apis/apiregistration.k8s.io/v1/apiservices?dryRun=All", trial)
+        return not answer["spec"].get("service")
+
+    def patches(self, request: Tree) -> list[Tree]:
+        spec = request["object"]["spec"]
+        patches: list[Tree]
+        if request["kind"]["kind"] == "CustomResourceDefinition":
+            what = Simulated.CONVERSION
+            patches = [{"op": "replace", "path": "/spec/conversion", "value": {"strategy": "None"}}]
+        elif self._is_served_here(spec["service"]):
+            return []
+        else:
+            what = Simulated.AGGREGATED_API
+            patches = [{"op": "remove", "path": f"/spec/{k}"} for k in _REMOTE_FIELDS if k in spec]
+        if not request.get("dryRun"):
+            self._ledger.note(what, request.get("name", ""))
+        return patches
+
+    def _is_served_here(self, service: Tree) -> bool:
+        named = self._api.items("/api/v1/services", fieldSelector="spec.type=ExternalName")
+        return any(
+            each["spec"]["externalName"] == LOOPBACK
+            and all(each["metadata"][key] == service.get(key) for key in ("namespace", "name"))
+            for each in named
+        )
+
+
+class _ReviewHandler(QuietHandler):
+    server: ExtensionServer
+
+    def do_POST(self) -> None:  # noqa: N802
+        if self.path.partition("?")[0] != self.server.secret_path:
+            self.send_text(HTTPStatus.NOT_FOUND, "")
+            return
+        review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = review.pop("request")
+        response = {"uid": request["uid"], "allowed": True}
+        if patches := self.server.patches(request):
+            encoded = base64.b64encode(json.dumps(patches).encode()).decode()
+            response |= {"patchType": "JSONPatch", "patch": encoded}
+        answer = json.dumps(review | {"response": response})
+        self.send_text(HTTPStatus.OK, answer, "application/json")

@@ -3,11 +3,20 @@ import re
 import subprocess
 import time
 
-from aicr.documents.tree import lookup
+from aicr.core.documents.tree import lookup
 from aicr.sandbox.api import ApiError
 from support import argo_cd
 from support.argo_cd import APPLICATIONS
 from support.drivers import BaseDriver
+
+
+def with_usual_retries(flags):
+    """For a chart with a CRD, which the driver's one quick retry is too little for.
+
+    Before 3.5, Argo CD takes a CRD that is still being established for Degraded, and fails the
+    sync. It sees CRDs through a cache that stands still while it reloads the API's schemas.
+    """
+    return tuple(flag for flag in flags if not flag.startswith("--argocd-sync-retry-"))
 
 
 class Driver(BaseDriver):

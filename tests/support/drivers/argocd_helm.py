@@ -1,6 +1,6 @@
 import subprocess
 
-from aicr.documents import reader
+from aicr.core.documents import reader
 from support.drivers import argocd
 
 

@@ -1,6 +1,6 @@
 """Fleet's controllers are not run. This reads a GitRepo as Fleet's source does."""
 
-from aicr.documents.tree import merge
+from aicr.core.documents.tree import merge
 from support.commands import load
 from support.drivers import Install
 

@@ -1,7 +1,7 @@
 """Flux's controllers are not run. This reads HelmReleases as helm-controller's manual says."""
 
-from aicr.documents import reader
-from aicr.documents.tree import merge
+from aicr.core.documents import reader
+from aicr.core.documents.tree import merge
 from support.commands import load
 from support.drivers import Install
 

@@ -1,4 +1,4 @@
-from aicr.tools import programs
+from aicr.clients import programs
 from support.cluster import Script
 from support.drivers import BaseDriver
 

@@ -1,13 +1,14 @@
 import json
+import re
 
-from aicr.tools import programs
-from aicr.tools.tofu import offline_settings
+from aicr.clients import programs
+from aicr.clients.tofu import offline_settings
 from support.cluster import Script
 from support.drivers import BaseDriver
 
 
 class Driver(BaseDriver):
-    run = None
+    run = _modules = None
 
     def __init__(self, cluster, root, helm):
         super().__init__(cluster, root, helm)
@@ -29,8 +30,15 @@ class Driver(BaseDriver):
         self._start(*arguments)
         return self.run.finish(status)
 
+    def _init(self):
+        """Only a new module call needs it again."""
+        calls = re.findall(r'module "(.*)"', (self.root / "main.tf").read_text())
+        if calls != self._modules:
+            self.tofu("init")
+            self._modules = calls
+
     def start(self):
-        self.tofu("init")
+        self._init()
         self._start("apply", "-auto-approve")
 
     def finish(self):
@@ -41,7 +49,7 @@ class Driver(BaseDriver):
     def plan(self):
         """What an apply would do to each release that it would touch."""
         file = self.cluster.folder / "plan"
-        self.tofu("init")
+        self._init()
         self.tofu("plan", f"-out={file}")
         changes = json.loads(self.tofu("show", "-json", file))["resource_changes"]
         return {

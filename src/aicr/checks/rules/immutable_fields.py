@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from aicr.checks.hook_runs import ARGO_CD, is_hook
+from aicr.bundles.rendering.hook_runs import is_hook
+from aicr.bundles.rendering.objects import CRD, Rendered
 from aicr.checks.immutability import changed_immutable_fields
-from aicr.checks.model import Fault, Rule, Severity, Subject
-from aicr.checks.objects import CRD, Rendered
+from aicr.checks.model import RenderedBundle, finding, rule
+from aicr.core.findings import Finding
 
 _UNREPEATABLE = re.compile(
     rb"\{\{[^}]*\b(rand[A-Z]\w+|gen[A-Z]\w+|uuidv4|htpasswd|bcrypt|lookup)\b"
@@ -17,61 +18,44 @@ _FIXES = {
     CRD: "keep the old value; deleting a CRD deletes every object of its kind",
     "PersistentVolumeClaim": "keep the old value, or move the data to a claim of another name",
     "StatefulSet": "keep the old value, or first run kubectl delete --cascade=orphan on it",
-    "Job": "give the Job a name that changes with it, make it a hook, or delete it first",
+    "Job": "put a version or hash in the Job's name, make it a hook, or delete it first",
 }
 
 
-def _changed(subject: Subject) -> Iterator[Fault]:
-    deployer = subject.shipped.deployer
-    earlier = subject.previous.objects() if subject.previous else ()
+@rule("immutable-field", "An upgrade changes an immutable field", needs="previous")
+def immutable_field(bundle: RenderedBundle) -> Iterator[Finding]:
+    deployer = bundle.contents.deployer
+    earlier = bundle.previous.objects() if bundle.previous else ()
     before = {each.identity: each for each in earlier if each.name and not is_hook(each, deployer)}
-    for new in subject.objects():
+    for new in bundle.objects():
         old = before.get(new.identity)
         fields = changed_immutable_fields(old, new, deployer) if old else []
-        if "data" in fields and _is_generated(subject, new, _template_path(new)):
+        template = f"templates/{new.source.rpartition('/templates/')[2]}"
+        if "data" in fields and _is_generated(bundle, new, template):
             fields.remove("data")
         if old is None or not fields:
             continue
-        what = "drops the stored version of" if fields == ["spec.versions"] else "changes from"
-        doubt = _doubt(subject, old, new, fields)
-        severity: Severity = "warning" if doubt else "error"
-        yield Fault.of(
-            new,
-            f"{', '.join(fields)} {what} the previous bundle, and the API server refuses "
-            f"that update{doubt}",
-            _FIXES.get(fields[0])
-            or _FIXES.get(new.kind, "keep the old value, or delete the object before upgrading"),
-            severity,
-        )
+        change = f"{', '.join(fields)} differs from the previous bundle"
+        if fields == ["spec.versions"]:
+            change = "spec.versions no longer has the stored version of the previous bundle"
+        doubt = _doubt(bundle, old, new, fields)
+        usual = _FIXES.get(new.kind, "keep the old value, or delete the object before upgrading")
+        message = f"{change}, and the API server rejects that update{doubt}"
+        yield finding(new, message, _FIXES.get(fields[0], usual), "warning" if doubt else "error")
 
 
-def _doubt(subject: Subject, old: Rendered, new: Rendered, fields: list[str]) -> str:
+def _doubt(bundle: RenderedBundle, old: Rendered, new: Rendered, fields: list[str]) -> str:
     if old.kind == "Job" and old.get("spec", "ttlSecondsAfterFinished") is not None:
         return ", unless the old Job's TTL has passed"
-    if new.is_in_crds_folder and subject.shipped.deployer not in (*ARGO_CD, "flux"):
+    if new.is_in_crds_folder and not bundle.contents.deployer.upgrades_crds:
         return "; Helm leaves crds/ alone, but a component that owns its CRDs applies them"
-    if fields == ["data"] and new.kind == "Secret" and _is_generated(subject, new, ".tpl"):
+    if fields == ["data"] and new.kind == "Secret" and _is_generated(bundle, new, ".tpl"):
         return ", unless a helper of the chart keeps the cluster's value"
     return ""
 
 
-def _template_path(found: Rendered) -> str:
-    return f"templates/{found.source.rpartition('/templates/')[2]}"
-
-
-def _is_generated(subject: Subject, found: Rendered, ending: str) -> bool:
+def _is_generated(bundle: RenderedBundle, found: Rendered, ending: str) -> bool:
     """Whether such a file of its chart draws values at random, or reads them from the cluster."""
-    chart = subject.by_name[found.release].chart
-    return any(
-        _UNREPEATABLE.search(text)
-        for each in (chart.family() if chart else ())
-        for name, text in each.files.items()
-        if name.endswith(ending)
-    )
-
-
-RULES = (
-    Rule(
-        "immutable-field", "error", "a field that cannot change has changed", _changed, "previous"
-    ),
-)
+    chart = bundle.by_name[found.release].chart
+    files = chart.all_files() if chart else ()
+    return any(_UNREPEATABLE.search(text) for name, text in files if name.endswith(ending))

@@ -9,7 +9,7 @@ _NVIDIA = "0x10de"
 # VGA and 3D controllers. An NVSwitch is a bridge (0x0680), and a card's audio is 0x0403.
 _GPU_CLASSES = ("0x0300", "0x0302")
 # From the table of supported GPUs of NVIDIA's open-gpu-kernel-modules, and from pci.ids.
-_DEVICE_IDS = {
+DEVICE_IDS = {
     "a10": "2236",
     "a100": "20b0 20b1 20b2 20b3 20b5 20f1",
     "a10g": "2237",
@@ -28,7 +28,7 @@ _DEVICE_IDS = {
     "rtx-pro-6000": "2bb1 2bb4 2bb5",
     "t4": "1eb8",
 }
-_MODELS = {f"0x{each}": model for model, ids in _DEVICE_IDS.items() for each in ids.split()}
+_MODELS = {f"0x{each}": model for model, ids in DEVICE_IDS.items() for each in ids.split()}
 
 
 def read(root: Path) -> Data:

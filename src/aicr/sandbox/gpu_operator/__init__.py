@@ -1,7 +1,8 @@
-"""A simulated GPU Operator: the ClusterPolicy's status, the driver DaemonSet, and migrations.
+"""A simulated GPU Operator: the ClusterPolicy's status, the driver, the validator, and migrations.
 
-It acts while a Deployment named ``gpu-operator`` is available. These annotations steer it. They
-go on a node, or on the ClusterPolicy for all nodes, and a change takes effect at once.
+It acts while a Deployment named ``gpu-operator`` is available, on the nodes that Node Feature
+Discovery has labelled as having a GPU. These annotations steer it. They go on a node, or on the
+ClusterPolicy for all nodes, and a change takes effect at once.
 
 ``sandbox.aicr.run/driver-delay: 30s``
     A new driver pod takes that long to turn Ready.
@@ -10,9 +11,6 @@ go on a node, or on the ClusterPolicy for all nodes, and a change takes effect a
 ``sandbox.aicr.run/driver-hold: STEP``
     Stay at that step. ``policy`` (on the ClusterPolicy only): a change goes unnoticed.
     ``eviction``: the eviction label is paused. ``loading``: the label is back and the new driver
-    pod is not Ready. Or a state of a migration, where ``upgrade-done`` is the stale one.
+    pod is not Ready. ``validating``: the driver is up, and a new validator has not passed. Or a
+    state of a migration, where ``upgrade-done`` is the stale one.
 """
-
-from aicr.sandbox.gpu_operator.controller import GpuOperator
-
-__all__ = ["GpuOperator"]

@@ -1,97 +1,101 @@
 """The loop that brings the cluster into line with its ClusterPolicy."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from http import HTTPStatus
+from typing import Literal
 
-from aicr.documents.tree import Tree
-from aicr.errors import InvalidInputError, Problem
-from aicr.incluster.workloads import dig, is_observed
-from aicr.sandbox.api import Api, ApiError
-from aicr.sandbox.gpu_operator import controls, driver
-from aicr.sandbox.gpu_operator.node import GpuNode, Situation
-from aicr.sandbox.inert import COPIED
-from aicr.sandbox.ledger import Ledger, Simulated
-from aicr.sandbox.nodes import has_gpus
+from aicr.core.documents.tree import Tree
+from aicr.core.errors import InvalidInputError
+from aicr.core.kube.well_known import GPU_PRESENT_LABEL
+from aicr.incluster.migration import NFD, NFD_GPU_LABELS
+from aicr.incluster.workloads import NODES, dig, is_observed, labels, name_of, ready_since
+from aicr.sandbox.api import ApiError
+from aicr.sandbox.gpu_operator import driver
+from aicr.sandbox.gpu_operator.node import Controls, GpuNode, NodeState, controls_of
+from aicr.sandbox.nodes import timestamp
+from aicr.sandbox.pods import COPIED
+from aicr.sandbox.simulation import Changes, Simulated, Simulation
 
-_CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+Reason = Literal[
+    "Reconciled", "NFDLabelsMissing", "NoGPUNodes", "OperandNotReady", "ReconcileFailed"
+]
+_DEPLOYMENTS = "/apis/apps/v1/deployments"
+_OPERATOR = "metadata.name=gpu-operator"
 _POLICIES = "/apis/nvidia.com/v1/clusterpolicies"
 _RUNTIME_CLASSES = "/apis/node.k8s.io/v1/runtimeclasses"
-_BUSY_SECONDS, _IDLE_SECONDS = 0.02, 0.25
 # For this long after a change, the policy's status and the nodes' labels are those of before.
 _NOTICE_SECONDS = 0.5
 
 
-class GpuOperator:
-    """``run`` blocks until ``stop`` is set."""
+def run_gpu_operator(simulation: Simulation) -> None:
+    changes = Changes(simulation, "clusterpolicies.nvidia.com")
+    changes.watch(_POLICIES)
+    changes.watch(NODES.path())
+    changes.watch(_DEPLOYMENTS, fieldSelector=_OPERATOR)
+    for name in (driver.NAME, driver.VALIDATOR):
+        changes.watch("/apis/apps/v1/daemonsets", fieldSelector=f"metadata.name={name}")
+        changes.watch("/api/v1/pods", labelSelector=f"app={name}")
+    operator = _Operator(simulation)
+    while changes.wait(briefly=operator.has_a_timer):
+        operator.step()
 
-    def __init__(
-        self, api: Api, ledger: Ledger, stop: threading.Event, warn: Callable[[Problem], None]
-    ) -> None:
-        self._api = api
-        self._ledger = ledger
-        self._stop = stop
-        self._warn = warn
+
+class _Operator:
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation, self._api = simulation, simulation.api
         self._warned: set[str] = set()
         self._nodes: dict[str, GpuNode] = {}
         # The uid and generation of the policy, and when they were first seen.
         self._policy = ("", 0)
         self._seen_at = 0.0
         self._namespace = ""
-        self._node_versions: list[str] = []
+        # Whether the next step is due after a while, even if nothing changes.
+        self.has_a_timer = False
 
-    def run(self) -> None:
-        selector = "metadata.name=clusterpolicies.nvidia.com"
-        for _ in self._api.follow(_CRDS, self._stop, fieldSelector=selector):
-            break
-        while not self._stop.is_set():
-            before = self._node_versions
-            with self._reporting():
-                self._reconcile()
-            self._stop.wait(_IDLE_SECONDS if self._node_versions == before else _BUSY_SECONDS)
+    def step(self) -> None:
+        self.has_a_timer = False
+        with self._reporting():
+            self._reconcile()
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:
             yield
         except (ApiError, InvalidInputError) as error:
-            raced = (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)
-            passes = isinstance(error, ApiError) and (error.transient or error.status in raced)
+            self.has_a_timer = True
+            passes = isinstance(error, ApiError) and (error.is_transient or error.is_a_race)
             if not passes and str(error) not in self._warned:
                 self._warned.add(str(error))
-                self._warn(Problem(f"the simulated GPU Operator cannot go on: {error}"))
+                message = f"the simulated GPU Operator is blocked: {error}"
+                self._simulation.warn(message, "operator-blocked")
 
     def _reconcile(self) -> None:
-        policies = sorted(self._policies(), key=self._precedence)
+        policies = sorted((self._api.find(_POLICIES) or {}).get("items", ()), key=self._precedence)
         if self._policy[0] and self._policy[0] not in (p["metadata"]["uid"] for p in policies):
             self._clean_up()
         if not policies or not (namespace := self._operator_namespace()):
             return
         policy, *others = policies
         for other in others:
-            self._report(other, "ignored", namespace)
-        inherited = controls.of_policy(policy)
+            if dig(other, "status", "state") != "ignored":
+                self._report(other, {"state": "ignored", "namespace": namespace})
+        inherited = controls_of(policy)
         if not self._has_noticed(policy) or inherited.hold == "policy":
             return
-        self._ledger.note(Simulated.GPU_OPERATOR, policy["metadata"]["name"])
-        is_ready = False
+        self._simulation.ledger.note(Simulated.GPU_OPERATOR, name_of(policy))
+        reason: Reason = "ReconcileFailed"
         with self._reporting():
-            is_ready = self._apply(policy, namespace, inherited)
-        self._report(policy, "ready" if is_ready else "notReady", namespace)
-
-    def _policies(self) -> list[Tree]:
-        return list((self._api.find(_POLICIES) or {}).get("items", ()))
+            reason = self._apply(policy, namespace, inherited)
+        if changed := _new_status(policy, reason, namespace):
+            self._report(policy, changed)
 
     def _precedence(self, policy: Tree) -> tuple[bool, str]:
         metadata = policy["metadata"]
         return metadata["uid"] != self._policy[0], metadata["creationTimestamp"]
 
     def _operator_namespace(self) -> str:
-        found = self._api.items(
-            "/apis/apps/v1/deployments", fieldSelector="metadata.name=gpu-operator"
-        )
+        found = self._api.items(_DEPLOYMENTS, fieldSelector=_OPERATOR)
         available = (each for each in found if dig(each, "status", "availableReplicas"))
         return next((each["metadata"]["namespace"] for each in available), "")
 
@@ -99,38 +103,61 @@ class GpuOperator:
         version = policy["metadata"]["uid"], policy["metadata"]["generation"]
         if version != self._policy:
             self._policy, self._seen_at = version, time.monotonic()
-        return time.monotonic() - self._seen_at >= _NOTICE_SECONDS
+        self.has_a_timer = time.monotonic() - self._seen_at < _NOTICE_SECONDS
+        return not self.has_a_timer
 
-    def _apply(self, policy: Tree, namespace: str, inherited: controls.Controls) -> bool:
-        """True if the policy is ready."""
+    def _apply(self, policy: Tree, namespace: str, inherited: Controls) -> Reason:
         self._add_runtime_class(policy)
         if namespace != self._namespace:
-            self._delete_daemon_set()
+            self._delete_daemon_sets(driver.NAME, driver.VALIDATOR)
             self._namespace = namespace
-        nodes = [node for node in self._api.items("/api/v1/nodes") if has_gpus(node)]
-        self._node_versions = [node["metadata"]["resourceVersion"] for node in nodes]
-        names = {node["metadata"]["uid"]: node["metadata"]["name"] for node in nodes}
+        everywhere = self._api.items(NODES.path())
+        nodes = [node for node in everywhere if any(map(labels(node).get, NFD_GPU_LABELS))]
+        names = {node["metadata"]["uid"]: name_of(node) for node in nodes}
         self._nodes = {
             uid: self._nodes.get(uid) or GpuNode(self._api, name) for uid, name in names.items()
         }
-        was_labelled = all("nvidia.com/gpu.present" in n["metadata"]["labels"] for n in nodes)
+        if not nodes:
+            has_nfd = any(key.startswith(NFD) for node in everywhere for key in labels(node))
+            return "NoGPUNodes" if has_nfd else "NFDLabelsMissing"
+        was_labelled = all(GPU_PRESENT_LABEL in labels(node) for node in nodes)
         for node in nodes:
-            self._of(node).label(node, with_driver=driver.is_enabled(policy))
-        if not driver.is_enabled(policy):
-            self._delete_daemon_set()
-            return True
-        daemon_set = self._apply_daemon_set(driver.daemon_set(policy))
-        if not (was_labelled and is_observed(daemon_set)):
-            return False
-        managed = [s for s in self._situations(nodes, daemon_set, inherited) if s.is_managed]
+            self._node(node).label(node, with_driver=driver.is_enabled(policy))
+        is_ready = self._run_operands(policy, nodes, inherited)
+        return "Reconciled" if was_labelled and is_ready else "OperandNotReady"
+
+    def _run_operands(self, policy: Tree, nodes: list[Tree], inherited: Controls) -> bool:
+        """True once every node has them."""
+        self._apply_daemon_set(driver.validator(policy))
+        digest = None
+        if driver.is_enabled(policy):
+            daemon_set = self._apply_daemon_set(driver.daemon_set(policy))
+            if not is_observed(daemon_set):
+                return False
+            digest = driver.digest(daemon_set["spec"]["template"])
+        else:
+            self._delete_daemon_sets(driver.NAME)
+        pods, states = self._pods(driver.NAME), []
+        for node in nodes:
+            pod = pods.get(name_of(node))
+            is_current = pod is not None and driver.digest(pod) == digest
+            is_managed = digest is not None and labels(node).get(driver.NODE_LABEL) == "true"
+            controls = controls_of(node, inherited)
+            states.append(NodeState(node, pod, is_current, is_managed, controls))
+        validators = self._pods(driver.VALIDATOR)
+        for each in states:
+            self._node(each.node).validate(each, validators.get(name_of(each.node)))
+        managed = [each for each in states if each.is_managed]
+        self.has_a_timer = any(each.pod and driver.is_loading(each.pod) for each in managed)
         may_begin = not any(each.is_migrating for each in managed)
         for each in managed:
-            self._of(each.node).start_driver(each)
+            self._node(each.node).start_driver(each)
             if not driver.upgrades_itself(policy):
-                self._of(each.node).forget_state(each)
-            elif self._of(each.node).migrate(each, may_begin=may_begin):
+                self._node(each.node).forget_state(each)
+            elif self._node(each.node).migrate(each, may_begin=may_begin):
                 may_begin = False
-        return all(each.has_new_driver and not each.is_migrating for each in managed)
+        has_drivers = all(each.has_new_driver and not each.is_migrating for each in managed)
+        return has_drivers and all(map(ready_since, validators.values()))
 
     def _add_runtime_class(self, policy: Tree) -> None:
         """The API server refuses other charts' pods that name it, until it exists."""
@@ -138,54 +165,67 @@ class GpuOperator:
         if name and not self._api.find(f"{_RUNTIME_CLASSES}/{name}"):
             self._api.create(_RUNTIME_CLASSES, {"metadata": {"name": name}, "handler": name})
 
-    def _situations(
-        self, nodes: list[Tree], daemon_set: Tree, inherited: controls.Controls
-    ) -> Iterator[Situation]:
+    def _pods(self, app: str) -> dict[str, Tree]:
+        """By node."""
         path = f"/api/v1/namespaces/{self._namespace}/pods"
-        pods = {
+        return {
             pod["spec"].get("nodeName"): pod
-            for pod in self._api.items(path, labelSelector=f"app={driver.NAME}")
+            for pod in self._api.items(path, labelSelector=f"app={app}")
             if "deletionTimestamp" not in pod["metadata"]
         }
-        wanted = driver.digest(daemon_set["spec"]["template"])
-        for node in nodes:
-            pod = pods.get(node["metadata"]["name"])
-            is_current = pod is not None and driver.digest(pod) == wanted
-            yield Situation(node, pod, is_current, controls.of_node(node, inherited))
 
     def _apply_daemon_set(self, wanted: Tree) -> Tree:
-        path = f"{self._daemon_sets}/{driver.NAME}"
+        path = f"{self._daemon_sets}/{name_of(wanted)}"
         live = self._api.find(path)
-        # The stand-in from a snapshot has another selector, and a selector cannot be changed.
+        # The placeholder from a snapshot has another selector, and a selector cannot be changed.
         if live and COPIED in live["metadata"].get("labels", {}):
             self._api.delete(path)
             live = None
         if live is None:
             return self._api.create(self._daemon_sets, wanted)
-        if driver.digest(live["spec"]["template"]) != driver.digest(wanted["spec"]["template"]):
+        if driver.differ(live["spec"]["template"], wanted["spec"]["template"]):
             return self._api.patch(path, wanted)
         return live
 
-    def _report(self, policy: Tree, state: str, namespace: str) -> None:
-        if dig(policy, "status", "state") != state:
-            path = f"{_POLICIES}/{policy['metadata']['name']}/status"
-            self._api.patch(path, {"status": {"state": state, "namespace": namespace}})
+    def _report(self, policy: Tree, changed: Tree) -> None:
+        self._api.patch(f"{_POLICIES}/{name_of(policy)}/status", {"status": changed})
 
     def _clean_up(self) -> None:
         """The garbage collector would be slow: it looks for new kinds only twice a minute."""
-        self._delete_daemon_set()
-        present = {node["metadata"]["uid"] for node in self._api.items("/api/v1/nodes")}
+        self._delete_daemon_sets(driver.NAME, driver.VALIDATOR)
+        present = {node["metadata"]["uid"] for node in self._api.items(NODES.path())}
         for uid in present & self._nodes.keys():
             self._nodes[uid].clean_up()
         self._nodes, self._policy, self._namespace = {}, ("", 0), ""
 
-    def _delete_daemon_set(self) -> None:
-        if self._namespace and self._api.find(path := f"{self._daemon_sets}/{driver.NAME}"):
-            self._api.delete(path)
+    def _delete_daemon_sets(self, *names: str) -> None:
+        for path in (f"{self._daemon_sets}/{name}" for name in names):
+            if self._namespace and self._api.find(path):
+                self._api.delete(path)
 
     @property
     def _daemon_sets(self) -> str:
         return f"/apis/apps/v1/namespaces/{self._namespace}/daemonsets"
 
-    def _of(self, node: Tree) -> GpuNode:
+    def _node(self, node: Tree) -> GpuNode:
         return self._nodes[node["metadata"]["uid"]]
+
+
+def _new_status(policy: Tree, reason: Reason, namespace: str) -> Tree | None:
+    """The new status, unless the policy has it. It is `ready` with no node to work on, too."""
+    is_ready = reason not in ("OperandNotReady", "ReconcileFailed")
+    if any(each["reason"] == reason for each in dig(policy, "status", "conditions") or ()):
+        return None
+    conditions = (
+        ("Ready", is_ready, reason if is_ready else "Error"),
+        ("Error", not is_ready, "Ready" if is_ready else reason),
+    )
+    shared = {"message": "", "lastTransitionTime": timestamp()}
+    return {
+        "state": "ready" if is_ready else "notReady",
+        "namespace": namespace,
+        "conditions": [
+            {"type": kind, "status": str(is_true), "reason": why, **shared}
+            for kind, is_true, why in conditions
+        ],
+    }

@@ -1,18 +1,21 @@
-"""The driver DaemonSet that a ClusterPolicy asks for, and the state of its pods."""
+"""The DaemonSets that a ClusterPolicy asks for, and the state of their pods."""
 
 import hashlib
 import json
 from typing import Any
 
-from aicr.documents.tree import Tree
-from aicr.errors import InvalidInputError
+from aicr.core.documents.tree import Tree
+from aicr.core.errors import InvalidInputError
 from aicr.incluster.workloads import dig
 from aicr.sandbox import pods
 
 NAME = "nvidia-driver-daemonset"
 NODE_LABEL = "nvidia.com/gpu.deploy.driver"
+VALIDATOR = "nvidia-operator-validator"
+VALIDATOR_LABEL = "nvidia.com/gpu.deploy.operator-validator"
+CLIENT_LABEL = "nvidia.com/gpu.deploy.client"
 _OS = "ubuntu24.04"
-# A pod is not Ready until the simulated driver manager takes this annotation off.
+# A pod is not Ready until the simulated operator takes this annotation off.
 _UNTIL_LOADED = {pods.READY_AFTER: "8760h"}
 
 
@@ -27,9 +30,7 @@ def upgrades_itself(policy: Tree) -> bool:
 
 def daemon_set(policy: Tree) -> Tree:
     driver = {**(policy["spec"].get("driver") or {}), "upgradePolicy": None}
-    tolerations = dig(policy, "spec", "daemonsets", "tolerations") or [
-        {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
-    ]
+    tolerations = _tolerations(policy)
     digest = hashlib.sha256(json.dumps([driver, tolerations], sort_keys=True).encode()).hexdigest()
     labels = {"app": NAME, "app.kubernetes.io/component": "nvidia-driver"}
     manager = {
@@ -48,10 +49,28 @@ def daemon_set(policy: Tree) -> Tree:
         "initContainers": [manager],
         "containers": [container],
     }
+    return _daemon_set(labels, pod)
+
+
+def validator(policy: Tree) -> Tree:
+    pod = {
+        "nodeSelector": {VALIDATOR_LABEL: "true"},
+        "tolerations": _tolerations(policy),
+        "containers": [{"name": VALIDATOR, "image": "nvcr.io/nvidia/gpu-operator"}],
+    }
+    return _daemon_set({"app": VALIDATOR}, pod)
+
+
+def _tolerations(policy: Tree) -> list[Tree]:
+    usual = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
+    return list(dig(policy, "spec", "daemonsets", "tolerations") or [usual])
+
+
+def _daemon_set(labels: dict[str, str], pod: Tree) -> Tree:
     return {
-        "metadata": {"name": NAME, "labels": labels},
+        "metadata": {"name": labels["app"], "labels": labels},
         "spec": {
-            "selector": {"matchLabels": {"app": NAME}},
+            "selector": {"matchLabels": {"app": labels["app"]}},
             "updateStrategy": {"type": "OnDelete"},
             "template": {"metadata": {"labels": labels, "annotations": _UNTIL_LOADED}, "spec": pod},
         },
@@ -71,6 +90,13 @@ def _image(driver: Tree) -> str:
 def digest(pod: Tree) -> str:
     """Of a pod or a pod template."""
     return _variable(pod["spec"]["containers"], "DRIVER_CONFIG_DIGEST")
+
+
+def differ(live: Tree, wanted: Tree) -> bool:
+    """Of two pod templates."""
+    return digest(live) != digest(wanted) or (
+        live["spec"].get("tolerations") != wanted["spec"]["tolerations"]
+    )
 
 
 def eviction_label(pod: Tree) -> str:

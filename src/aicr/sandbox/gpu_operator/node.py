@@ -1,38 +1,84 @@
-"""One GPU node: its labels, the driver manager in its driver pod, and its migration."""
+"""One GPU node: its labels, its driver pod, its migration, and the annotations that steer it."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from aicr.documents.tree import Tree
+from aicr.core.booleans import parse_boolean
+from aicr.core.documents.tree import Tree
+from aicr.core.errors import InvalidInputError, Location, suggest
+from aicr.core.kube.quantities import parse_duration
+from aicr.core.kube.well_known import (
+    DRIVER_UPGRADE_SKIP_LABEL,
+    DRIVER_UPGRADE_STATE_LABEL,
+    GPU_PRESENT_LABEL,
+)
 from aicr.incluster.workloads import labels, ready_since
 from aicr.sandbox import pods
 from aicr.sandbox.api import Api
 from aicr.sandbox.gpu_operator import driver
-from aicr.sandbox.gpu_operator.controls import STATES, Controls
 
-_STATE = "nvidia.com/gpu-driver-upgrade-state"
-_OPT_OUT = "nvidia.com/gpu-driver-upgrade.skip"
+_PREFIX = "sandbox.aicr.run/"
+DELAY, FAIL, HOLD = (f"{_PREFIX}driver-{word}" for word in ("delay", "fail", "hold"))
+
+# In the order in which a node goes through them.
+STATES = (
+    "upgrade-required",
+    "cordon-required",
+    "wait-for-jobs-required",
+    "pod-deletion-required",
+    "drain-required",
+    "pod-restart-required",
+    "validation-required",
+    "uncordon-required",
+    "upgrade-done",
+)
+_NODE_STEPS = ("eviction", "loading", "validating", *STATES)
+_POLICY_STEPS = ("policy", *_NODE_STEPS)
 _REQUIRED, _DONE, _FAILED = STATES[0], STATES[-1], "upgrade-failed"
 _PAUSED = "paused-for-driver-upgrade"
 # Long enough for the DaemonSet controller to see the label go.
 _EVICTION_SECONDS = 0.4
 
 
-class Situation(NamedTuple):
+class Controls(NamedTuple):
+    delay: float = 0
+    fails: bool = False
+    hold: str = ""
+
+
+def controls_of(found: Tree, inherited: Controls | None = None) -> Controls:
+    """Of the ClusterPolicy, or of a node, which inherits the policy's."""
+    kind, steps = ("node", _NODE_STEPS) if inherited else ("ClusterPolicy", _POLICY_STEPS)
+    controls = inherited or Controls()
+    for key, value in found["metadata"].get("annotations", {}).items():
+        at = Location(f"{kind} {found['metadata']['name']}, annotation {key}")
+        if key == DELAY:
+            controls = controls._replace(delay=parse_duration(value, at, allow_zero=True))
+        elif key == FAIL:
+            controls = controls._replace(fails=parse_boolean(value, at))
+        elif key == HOLD:
+            if value and value not in steps:
+                message, hint = f"unknown step {value!r}", suggest(value, steps, "steps")
+                raise InvalidInputError(message, at=at, hint=hint, code="unknown-choice")
+            controls = controls._replace(hold=value)
+        elif key.startswith(_PREFIX):
+            hint = suggest(key, (DELAY, FAIL, HOLD), "annotations")
+            raise InvalidInputError("unknown annotation", at=at, hint=hint, code="unknown-key")
+    return controls
+
+
+class NodeState(NamedTuple):
     node: Tree
     pod: Tree | None
     # Whether the pod was made from the DaemonSet's present template.
     is_current: bool
+    is_managed: bool
     controls: Controls
 
     @property
     def state(self) -> str:
-        return labels(self.node).get(_STATE, "")
-
-    @property
-    def is_managed(self) -> bool:
-        return labels(self.node).get(driver.NODE_LABEL) == "true"
+        return labels(self.node).get(DRIVER_UPGRADE_STATE_LABEL, "")
 
     @property
     def has_new_driver(self) -> bool:
@@ -58,21 +104,23 @@ class GpuNode:
         self._paused: dict[str, str] = {}
 
     def label(self, node: Tree, *, with_driver: bool) -> None:
-        wanted = ["nvidia.com/gpu.present"]
-        if with_driver and labels(node).get("nvidia.com/gpu.deploy.operands") != "false":
-            wanted.append(driver.NODE_LABEL)
+        wanted = [GPU_PRESENT_LABEL]
+        if labels(node).get("nvidia.com/gpu.deploy.operands") != "false":
+            wanted += [driver.CLIENT_LABEL, driver.VALIDATOR_LABEL]
+            wanted += [driver.NODE_LABEL] if with_driver else []
         if missing := [key for key in wanted if key not in labels(node)]:
             self._set(dict.fromkeys(missing, "true"))
             self._added.update(missing)
 
-    def start_driver(self, now: Situation) -> None:
+    def start_driver(self, now: NodeState) -> None:
         """The manager is an init container, so it restores the label before the driver is up."""
         if not (now.pod and driver.is_loading(now.pod) and ready_since(now.node)):
             return
         metadata, elapsed = now.pod["metadata"], time.monotonic() - self._since
         if self._starting != metadata["uid"]:
             if self._had_driver and not self._paused:
-                self._pause(now.node, driver.eviction_label(now.pod))
+                own = driver.eviction_label(now.pod)
+                self._pause(now.node, (driver.CLIENT_LABEL, driver.VALIDATOR_LABEL, own))
             self._starting, self._since = metadata["uid"], time.monotonic()
         elif self._paused:
             if elapsed >= _EVICTION_SECONDS and now.controls.hold != "eviction":
@@ -81,46 +129,51 @@ class GpuNode:
         elif elapsed < now.controls.delay or now.controls.hold == "loading":
             return
         elif not now.controls.fails:
-            path = f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}"
-            self._api.patch(path, {"metadata": {"annotations": {pods.READY_AFTER: None}}})
+            self._mark_loaded(now.pod)
             self._had_driver = True
         elif now.state == "pod-restart-required":
-            self._set({_STATE: _FAILED})
+            self._set({DRIVER_UPGRADE_STATE_LABEL: _FAILED})
 
-    def migrate(self, now: Situation, *, may_begin: bool) -> bool:
+    def validate(self, now: NodeState, validator: Tree | None) -> None:
+        has_driver = not now.is_managed or bool(now.pod and ready_since(now.pod))
+        is_free = has_driver and ready_since(now.node) and now.controls.hold != "validating"
+        if validator and driver.is_loading(validator) and is_free:
+            self._mark_loaded(validator)
+
+    def migrate(self, now: NodeState, *, may_begin: bool) -> bool:
         """Take one step. True if that began the node's turn."""
         if now.state and now.state == now.controls.hold:
             return False
         state = self._next_state(now, may_begin)
         if state != now.state:
-            self._set({_STATE: state})
+            self._set({DRIVER_UPGRADE_STATE_LABEL: state})
         return state == "cordon-required"
 
-    def forget_state(self, now: Situation) -> None:
+    def forget_state(self, now: NodeState) -> None:
         if now.state:
             self._uncordon()
-            self._set({_STATE: None})
+            self._set({DRIVER_UPGRADE_STATE_LABEL: None})
 
     def clean_up(self) -> None:
         self._uncordon()
-        self._set({**dict.fromkeys((*self._added, _STATE)), **self._paused})
+        self._set({**dict.fromkeys((*self._added, DRIVER_UPGRADE_STATE_LABEL)), **self._paused})
 
-    def _next_state(self, now: Situation, may_begin: bool) -> str:
+    def _next_state(self, now: NodeState, may_begin: bool) -> str:
         is_outdated = now.pod is not None and not now.is_current
         if now.state not in (*STATES[:-1], _FAILED):
             # A new node is called done whether or not its driver is up.
             return _REQUIRED if is_outdated else _DONE
         if not ready_since(now.node):
             return now.state
-        if now.state == _REQUIRED and (not may_begin or labels(now.node).get(_OPT_OUT) == "true"):
+        if now.state == _REQUIRED and (
+            not may_begin or labels(now.node).get(DRIVER_UPGRADE_SKIP_LABEL) == "true"
+        ):
             return _REQUIRED
         if now.state == _FAILED:
             return "uncordon-required" if now.has_new_driver else _FAILED
         if now.state == "pod-restart-required" and not now.has_new_driver:
             if now.pod and is_outdated:
-                metadata = now.pod["metadata"]
-                path = f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}"
-                self._api.delete(path)
+                self._api.delete(pods.path_of(now.pod))
             return now.state
         if now.state == "cordon-required" and not now.node["spec"].get("unschedulable"):
             self._api.patch(self._path, {"spec": {"unschedulable": True}})
@@ -129,11 +182,13 @@ class GpuNode:
             self._uncordon()
         return STATES[STATES.index(now.state) + 1]
 
-    def _pause(self, node: Tree, key: str) -> None:
-        value = labels(node).get(key, "false")
-        if value != "false":
-            self._set({key: _PAUSED if value == "true" else f"{value}_{_PAUSED}"})
-            self._paused = {key: value}
+    def _mark_loaded(self, pod: Tree) -> None:
+        self._api.patch(pods.path_of(pod), {"metadata": {"annotations": {pods.READY_AFTER: None}}})
+
+    def _pause(self, node: Tree, keys: Iterable[str]) -> None:
+        found = {k: labels(node)[k] for k in keys if labels(node).get(k, "false") != "false"}
+        self._set({k: _PAUSED if v == "true" else f"{v}_{_PAUSED}" for k, v in found.items()})
+        self._paused = found
 
     def _uncordon(self) -> None:
         if self._has_cordoned:

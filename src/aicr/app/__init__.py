@@ -1,0 +1,1 @@
+"""The fronts: command line, server, config files, `build` and reports."""

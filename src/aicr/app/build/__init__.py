@@ -1,0 +1,1 @@
+"""`aicr build`: the recipe and bundle of every config under some paths."""

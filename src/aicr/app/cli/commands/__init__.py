@@ -1,0 +1,1 @@
+"""A module for each command, with EXAMPLES and `run(request)`, whose type gives the flags."""

@@ -1,0 +1,54 @@
+from typing import Annotated
+
+from aicr.api import CheckResult
+from aicr.app.cli import console
+from aicr.app.cli.results import Output, Report, check_report, format_option
+from aicr.app.report.check_page import check_page
+from aicr.app.report.html.document import as_html
+from aicr.bundles.locations import Bundles, chart_store
+from aicr.bundles.request import BundleArgument
+from aicr.checks.run import CheckOptions, check
+from aicr.clients.outputs import check_destination, write_result, write_text
+from aicr.core.errors import AicrError
+from aicr.core.findings import summary
+from aicr.core.request import Option, Request
+
+EXAMPLES = """\
+  aicr check bundle --snapshot snapshot.yaml
+  aicr check bundle --previous main/bundle --format sarif --output check.sarif
+  aicr check oci://registry.example.com/stack:v2 --previous oci://registry.example.com/stack:v1
+  aicr check bundle --charts charts --waive 'unknown-value:nfd=read by our post-renderer'
+"""
+
+
+class CheckRequest(Request, frozen=True):
+    bundle: BundleArgument
+    previous: Annotated[str, Option("the bundle that is installed now", "BUNDLE")] = ""
+    format: Annotated[str, format_option("text", "json", "sarif")] = "text"
+    output: Output = ""
+    report: Report = None
+    options: CheckOptions = CheckOptions()
+
+
+def run(request: CheckRequest) -> int:
+    render, style = request.options.render, request.format
+    check_destination(request.output)
+    check_report(request.report, request.output, render.snapshot)
+    with Bundles(render.transport, console.info) as bundles:
+        root = bundles.open(request.bundle)
+        previous = bundles.open(request.previous) if request.previous else None
+        store = chart_store(render.charts, render.transport, request.bundle)
+        checked = check(root, request.options, store, previous=previous)
+    result = CheckResult(checked)
+    writers = {"text": result.to_text, "json": result.to_json, "sarif": result.to_sarif}
+    text = bundles.shown(writers[style](), style)
+    write_result(request.output, text, render.connection, component="check", style=style)
+    if request.report:
+        page = check_page(checked.bundle, checked.findings, passed=checked.passed)
+        write_text(request.report, bundles.shown(as_html(page), "html"))
+    console.warn_all(result.warnings)
+    if not render.snapshot:
+        console.info("Whether it fits your cluster was not checked: that needs --snapshot.")
+    if request.output:
+        console.info(summary(result.findings))
+    return 0 if result.passed else AicrError.exit_code

@@ -1,0 +1,98 @@
+"""The type of an AICRConfig file, made from the options that name a field of it.
+
+Every section is checked, whichever command reads the file.
+"""
+
+from typing import Annotated, Any
+
+import msgspec
+
+from aicr.app.cli.commands.recipe import RecipeRequest
+from aicr.bundles.request import BundleRequest
+from aicr.cluster.capture.request import SnapshotRequest
+from aicr.cluster.validate.request import ValidateRequest
+from aicr.core.documents.models import Model
+from aicr.core.documents.tree import Tree
+from aicr.core.request import Field, config_key, fields_of
+
+# A null drops an inherited label.
+_LABELS = dict[str, str | None]
+_TEXTS = tuple[str, ...]
+_COUNT = Annotated[int, msgspec.Meta(ge=0)]
+_TYPES: dict[str, Any] = {
+    "text": str,
+    "switch": bool,
+    "count": _COUNT,
+    "list": _TEXTS,
+    "labels": _LABELS,
+}
+_UNSET: dict[Any, Any] = {str: "", bool: False, _COUNT: 0, _LABELS: {}}
+
+# Upstream's fields that aicr lacks. A command that would have to act on one refuses it.
+UNSUPPORTED: dict[str, Any] = {
+    "snapshot.output.template": str,
+    "recipe.requireEvidence": bool,
+    "recipe.configuration.runtimeInventory.mode": str,
+    "recipe.artifacts.inventory": str,
+    "recipe.artifacts.allowCatalogPins": _TEXTS,
+    "bundle.runtimeMetrics.series": _TEXTS,
+    "bundle.runtimeMetrics.namespaces": _TEXTS,
+    "bundle.attestation.certificateIdentityRegexp": str,
+    "validate.evidence.cncf.cncfSubmission": bool,
+    "validate.evidence.cncf.features": _TEXTS,
+    "validate.evidence.cncf.notApplicable": _LABELS,
+}
+
+# By key under `spec`.
+FIELDS = {
+    key: field
+    for request in (SnapshotRequest, RecipeRequest, BundleRequest, ValidateRequest)
+    for field in fields_of(request)
+    if (key := config_key(field.config_keys, request.config_sections))
+}
+
+
+def _type_of(field: Field) -> Any:
+    """With None in it, false, 0 or empty differs from leaving the field out."""
+    if field.option.config_type:
+        return field.option.config_type
+    has_default = field.shape != "text" and field.default in (None, True)
+    kind = _TYPES[field.shape]
+    return kind | None if has_default or field.option.empty == "given" else kind
+
+
+def _default_of(kind: Any) -> Any:
+    members = getattr(kind, "__args__", ())
+    if type(None) in members:
+        return None
+    return () if ... in members else _UNSET.get(kind, "")
+
+
+def _struct(path: str, types: dict[str, Any]) -> type:
+    """`types` are by dotted key, below `path`."""
+    fields, sections = [], dict[str, dict[str, Any]]()
+    for key, kind in types.items():
+        name, dot, rest = key.partition(".")
+        if dot:
+            sections.setdefault(name, {})[rest] = kind
+        else:
+            fields.append((name, kind, _default_of(kind)))
+    for name, within in sections.items():
+        fields.append((name, _struct(path + name[0].upper() + name[1:], within) | None, None))
+    return msgspec.defstruct(path or "Spec", fields, bases=(Model,), frozen=True, rename=str)
+
+
+Spec = _struct("", {key: _type_of(field) for key, field in FIELDS.items()} | UNSUPPORTED)
+Config = msgspec.defstruct(
+    "Config",
+    [
+        ("spec", Spec, Spec()),
+        ("api_version", str, ""),
+        ("kind", str, ""),
+        ("metadata", Tree, {}),
+        ("extends", str | None, None),
+        ("shared", bool, False),
+    ],
+    bases=(Model,),
+    frozen=True,
+)

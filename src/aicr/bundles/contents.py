@@ -1,0 +1,28 @@
+"""What a bundle would install, whichever deployer it was written for."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from aicr.bundles.deployers.deployer import Deployer
+from aicr.bundles.installs import Install
+from aicr.bundles.stack.model import NodeLabel
+from aicr.core import graph
+
+
+class BundleContents(NamedTuple):
+    root: Path
+    deployer: Deployer
+    # Each comes after all that it needs.
+    installs: tuple[Install, ...]
+    # Empty for a bundle of upstream's.
+    stack_name: str = ""
+    # HOST[/PREFIX], which all that it pulls is meant to come from.
+    registry_mirror: str = ""
+    # The label that its scripts look for on GPU nodes.
+    node_label: NodeLabel | None = None
+
+    def of_component(self, name: str) -> list[Install]:
+        return [each for each in self.installs if each.component == name]
+
+    def ancestors(self) -> dict[str, frozenset[str]]:
+        return graph.ancestors({each.name: each.needs for each in self.installs})

@@ -1,0 +1,32 @@
+"""The fleet deployer: a GitRepo with a Fleet bundle for each release, or a HelmOp for each."""
+
+from aicr.bundles.deployers.deployer import Controller, Deployer
+from aicr.bundles.deployers.fleet.options import FleetOptions
+from aicr.bundles.deployers.fleet.reading import read, stores_charts
+from aicr.bundles.deployers.fleet.rendering import render
+
+FLEET = Deployer(
+    "fleet",
+    "Fleet",
+    render,
+    read,
+    FleetOptions,
+    controller=Controller(
+        "Fleet",
+        images=("fleet-agent",),
+        expired_job=(
+            "error",
+            "Fleet holds the bundle Modified, which blocks its dependents, or runs it for ever "
+            "with correctDrift",
+        ),
+        # Fleet gives Helm 4 no timeout for such a release, and this is Helm's own.
+        hook_seconds=30,
+        stores_charts=stores_charts,
+    ),
+    own_files=("fleet.yaml", ".fleetignore"),
+    ignore_file=".fleetignore",
+    # The cluster's labels.
+    added_values=(("global", "fleet"),),
+    field_manager=r"fleet-?agent.*",
+    job_wait_setting="helm.waitForJobs and helm.timeoutSeconds in its fleet.yaml",
+)

@@ -1,0 +1,45 @@
+"""Where a bundle keeps the remote charts that it carries. No wrapper chart comes between."""
+
+import re
+from collections.abc import Mapping
+
+from aicr.bundles.stack.model import Release, Stack
+from aicr.core.charts import RemoteChart
+from aicr.core.errors import InvalidInputError
+
+# In a folder these would tell Git or a tool to skip or change files. In an archive they do nothing.
+_INSTRUCTIONS = (
+    r"(.*/)?(\.(git|helm|fleet|source)ignore|\.gitattributes|\.git/.*|\.argocd-source.*\.yaml)"
+    r"|fleet\.yaml"
+)
+
+
+def archive_path(stack: Stack, release: Release) -> str:
+    """From the release's folder; empty if the bundle does not carry its chart."""
+    if release.name not in stack.archives or not isinstance(chart := release.chart, RemoteChart):
+        return ""
+    name = f"{chart.name.rpartition('/')[2]}-{chart.version}.tgz"
+    if not re.fullmatch(r"\w[\w.+-]*", name, re.ASCII):
+        hint = "a vendored chart needs a plain name and one exact version"
+        message = f"cannot vendor the chart of {release.component}: {name!r} is no valid file name"
+        raise InvalidInputError(message, hint=hint, code="invalid-name")
+    return f"charts/{name}"
+
+
+def packed(stack: Stack, folders: Mapping[str, str]) -> dict[str, str]:
+    """By release: the path of its archive in the bundle."""
+    paths = {each.name: archive_path(stack, each) for each in stack.releases}
+    return {name: f"{folders[name]}/{path}" for name, path in paths.items() if path}
+
+
+def files(stack: Stack, places: Mapping[str, str]) -> dict[str, bytes]:
+    """`places` has, by release, an archive's path, or a folder for a tool that reads no archive."""
+    found = {}
+    for name, place in places.items():
+        archive = stack.archives[name]
+        if place.endswith(".tgz"):
+            found[place] = archive.data
+        else:
+            kept = (path for path in archive.files if not re.fullmatch(_INSTRUCTIONS, path))
+            found |= {f"{place}/{path}": archive.files[path] for path in kept}
+    return found

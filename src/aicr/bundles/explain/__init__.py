@@ -1,0 +1,1 @@
+"""`aicr explain`: where a value comes from, and why each overlay applies."""

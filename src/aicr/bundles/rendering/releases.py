@@ -1,0 +1,123 @@
+"""Rendering every release of a bundle with real Helm, side by side."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from aicr.bundles.contents import BundleContents
+from aicr.bundles.installs import Install
+from aicr.bundles.rendering import objects
+from aicr.bundles.rendering.chart_files import ChartFiles
+from aicr.bundles.rendering.objects import CRD, Rendered
+from aicr.clients import helm, programs
+from aicr.clients.charts.store import ChartStore
+from aicr.core.documents.secrets import scrubbed
+from aicr.core.documents.tree import Tree, merge
+from aicr.core.errors import AicrError
+from aicr.core.machine import usable_cores
+from aicr.recipe.snapshot.inventory import Inventory
+
+
+class RenderedRelease(NamedTuple):
+    install: Install
+    # None if the chart could not be had.
+    chart: ChartFiles | None = None
+    objects: tuple[Rendered, ...] = ()
+    # Why it could not be rendered.
+    failure: str = ""
+    # What Helm was given.
+    path: Path | None = None
+    kube_version: str = ""
+    apis: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.install.name
+
+    @property
+    def is_local(self) -> bool:
+        """Whether its chart is the bundle's own, and not one from a repository."""
+        return isinstance(self.install.chart, Path)
+
+    @property
+    def values_with_defaults(self) -> Tree:
+        return merge(self.chart.defaults if self.chart else {}, self.install.values)
+
+    @property
+    def has_another_version(self) -> bool:
+        """Whether --charts gave a version that the bundle does not name."""
+        if self.chart is None or isinstance(self.install.chart, Path):
+            return False
+        found = str(self.chart.metadata.get("version"))
+        return found.removeprefix("v") != self.install.chart.version.removeprefix("v")
+
+
+def render(
+    contents: BundleContents, store: ChartStore, cluster: Inventory | None
+) -> tuple[RenderedRelease, ...]:
+    """Each chart sees the cluster's version and APIs, and the CRDs of the releases before it."""
+    programs.find("helm")
+    version = (cluster and cluster.version) or ""
+    served = ((cluster and cluster.apis) or {}).items()
+    ancestors = contents.ancestors()
+    futures: dict[str, Future[RenderedRelease]] = {}
+
+    def render_one(release: RenderedRelease) -> RenderedRelease:
+        if release.failure:
+            return release
+        earlier = (o for name in ancestors[release.name] for o in futures[name].result().objects)
+        supplied = (
+            (v, [o.defines[1]]) for o in earlier if o.kind == CRD for v in o.served_versions
+        )
+        apis = {
+            name
+            for api, kinds in (*served, *supplied)
+            for name in (api, *(f"{api}/{kind}" for kind in kinds))
+        }
+        return render_again(release._replace(kube_version=version, apis=tuple(sorted(apis))))
+
+    with ThreadPoolExecutor(len(contents.installs)) as pulls:
+        located = list(pulls.map(lambda each: _with_chart(each, store), contents.installs))
+    pool = ThreadPoolExecutor(usable_cores())
+    try:
+        # Each release comes after its ancestors, so none waits for one that is still queued.
+        for release in located:
+            futures[release.name] = pool.submit(render_one, release)
+        releases = tuple(each.result() for each in futures.values())
+    finally:
+        pool.shutdown(cancel_futures=True)
+    found = [each for release in releases for each in release.objects]
+    cluster_scoped = {
+        e.defines for e in found if e.kind == CRD and e.get("spec", "scope") == "Cluster"
+    }
+    for each in found:
+        each.is_namespaced &= (each.group, each.kind) not in cluster_scoped
+    return releases
+
+
+def _with_chart(install: Install, store: ChartStore) -> RenderedRelease:
+    try:
+        path = source if isinstance(source := install.source, Path) else store.locate(source)
+        return RenderedRelease(install, ChartFiles.at(path), path=path)
+    except AicrError as error:
+        return RenderedRelease(install, failure=str(error))
+
+
+def render_again(release: RenderedRelease, *, as_upgrade: bool = False) -> RenderedRelease:
+    """For the same cluster, with whatever its `install` and `path` are by now."""
+    install = release.install
+    assert release.path
+    try:
+        output = helm.template(
+            install.name,
+            release.path,
+            install.namespace,
+            [each.text for each in install.values_files],
+            kube_version=release.kube_version,
+            api_versions=release.apis,
+            as_upgrade=as_upgrade,
+        )
+        found = tuple(objects.split(output, install.name, install.namespace))
+    except (AicrError, ValueError) as error:
+        return release._replace(objects=(), failure=scrubbed(str(error), install.values))
+    return release._replace(objects=found, failure="")

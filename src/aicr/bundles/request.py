@@ -1,0 +1,148 @@
+"""The options of `aicr bundle`, and those of commands that read a finished bundle."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from aicr.bundles.deployers import DEPLOYERS
+from aicr.bundles.deployers.choosing import AllDeployerOptions
+from aicr.bundles.deployers.helm import HELM
+from aicr.bundles.signing_options import SigningOptions
+from aicr.bundles.sources import RecipeSource
+from aicr.bundles.stack.settings import Settings
+from aicr.clients.oci.references import LAYOUT_SCHEME, SCHEME, Transport
+from aicr.core.errors import Problem
+from aicr.core.request import Option, Request
+
+BundleArgument = Annotated[
+    str, Option("a folder, oci://... or oci-layout:...", "BUNDLE", is_positional=True)
+]
+
+
+class ChartOptions(Request, frozen=True):
+    title = "charts"
+
+    charts: Annotated[
+        str,
+        Option("folders or archives named after charts; others are pulled", "DIR", is_path=True),
+    ] = ""
+    offline: Annotated[bool, Option("pull no chart: use only --charts and the cache")] = False
+
+
+class StackOptions(Request, frozen=True):
+    """What a bundle installs, and with which tool."""
+
+    deployer: Annotated[
+        str,
+        Option(
+            f"{', '.join(DEPLOYERS)}; default: {HELM}",
+            "NAME",
+            choices=tuple(DEPLOYERS),
+            aliases=("-d",),
+            config="bundle.deployment.deployer",
+            http=True,
+        ),
+    ] = HELM.name
+    settings: Settings = Settings()
+    deployer_options: AllDeployerOptions = AllDeployerOptions()
+
+
+class SupplyOptions(Request, frozen=True):
+    title = "supply chain"
+
+    vendor_charts: Annotated[
+        bool,
+        Option(
+            "carry every chart in the bundle", config="bundle.deployment.vendorCharts", http=True
+        ),
+    ] = False
+    registry_mirror: Annotated[
+        str,
+        Option(
+            "pull charts and images from there",
+            "HOST[/PREFIX]",
+            config="bundle.registry.mirror",
+            empty="given",
+        ),
+    ] = ""
+    charts: Annotated[
+        str,
+        Option(
+            "charts that need not be downloaded",
+            "DIR",
+            config="bundle.deployment.charts",
+            is_path=True,
+        ),
+    ] = ""
+
+    @property
+    def needs_charts(self) -> bool:
+        return self.vendor_charts or bool(self.registry_mirror)
+
+    def problems(self) -> Iterator[Problem]:
+        if "--registry-mirror" in self.given and not self.registry_mirror:
+            yield Problem("names no registry", self.at("--registry-mirror"), code="empty-value")
+        elif "--charts" in self.given and not self.needs_charts:
+            message = "has no effect without --vendor-charts or --registry-mirror"
+            yield Problem(message, self.at("--charts"), code="unused-option")
+
+
+class BundleOptions(Request, frozen=True):
+    """All that decides a bundle's files, beside its recipe. Python and the server take these."""
+
+    stack: StackOptions = StackOptions()
+    supply: SupplyOptions = SupplyOptions()
+    transport: Transport = Transport()
+
+    def unused_transport(self) -> Iterator[Problem]:
+        """For a bundle that is not pushed."""
+        if not self.supply.needs_charts:
+            others = ", --vendor-charts or --registry-mirror"
+            yield from self.unused("--insecure-tls", f"without an oci:// --output{others}")
+            if not self.stack.deployer_options.is_oci:
+                yield from self.unused(
+                    "--plain-http", f"without an oci:// --output or --repo{others}"
+                )
+
+
+class BundleRequest(Request, frozen=True):
+    config_sections = ("recipe", "bundle")
+
+    output: Annotated[
+        str,
+        Option(
+            "a folder, oci://HOST/REPOSITORY:TAG or oci-layout:DIR; default: the current folder",
+            "PLACE",
+            aliases=("-o",),
+            config="bundle.output.target",
+            is_path=True,
+        ),
+    ] = "."
+    force: Annotated[bool, Option("overwrite edited files of an earlier bundle")] = False
+    image_refs: Annotated[
+        str,
+        Option(
+            "gets the digest of OCI output", "FILE", config="bundle.output.imageRefs", is_path=True
+        ),
+    ] = ""
+    attest: Annotated[
+        bool, Option("sign the bundle's provenance", config="bundle.attestation.enabled")
+    ] = False
+    source: RecipeSource = RecipeSource()
+    options: BundleOptions = BundleOptions()
+    signing: SigningOptions = SigningOptions()
+
+    @property
+    def is_artifact(self) -> bool:
+        return self.output.startswith((SCHEME, LAYOUT_SCHEME))
+
+    def problems(self) -> Iterator[Problem]:
+        if not self.output.startswith(SCHEME):
+            yield from self.options.unused_transport()
+        if self.is_artifact:
+            yield from self.unused("--force", "unless --output is a folder")
+        elif "--image-refs" in self.given:
+            message = "has no effect, as a folder has no digest"
+            hint = "give --output oci://HOST/REPOSITORY:TAG or oci-layout:DIR"
+            yield Problem(message, self.at("--image-refs"), hint, "unused-option")
+        if not self.attest:
+            yield from self.unused(self.signing.flags, "without --attest")

@@ -1,0 +1,227 @@
+"""From a recipe and settings to a stack: final values, then releases in install order."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from aicr.bundles.stack import (
+    applying,
+    dra,
+    gates,
+    gpus,
+    jobs,
+    node_tuning,
+    scheduling,
+    special_cases,
+    storage,
+    validations,
+)
+from aicr.bundles.stack.draft import Draft, Drafts, finished_component, install_time_problems
+from aicr.bundles.stack.model import Release, Stack
+from aicr.bundles.stack.releases import release_name, releases_of
+from aicr.bundles.stack.settings import Settings
+from aicr.core.errors import Faults, InvalidInputError, Problem
+from aicr.recipe import refs
+from aicr.recipe.catalog.catalog import Catalog
+from aicr.recipe.model import Recipe, Resolved
+from aicr.recipe.refs import dependencies
+
+
+def build_stack(catalog: Catalog, resolved: Resolved, settings: Settings) -> tuple[Stack, Recipe]:
+    """The stack, and the recipe without the components that were left out."""
+    resolved = node_tuning.after_labellers(catalog, resolved)
+    recipe, faults = resolved.recipe, Faults()
+    settings = replace(settings, node_groups=recipe.metadata.node_groups)
+    targets = applying.OverrideTargets(catalog, recipe)
+    switched_off = targets.switched_off(settings.overrides)
+    bundled = set(recipe.deployment_order) - switched_off.keys()
+    if not dra.is_wanted(settings, bundled):
+        bundled.discard(gpus.DRA_LABELER)
+    drafts = _draft(catalog, resolved, bundled)
+    with faults:
+        targets.assign_to_drafts(settings, drafts)
+    _apply_settings(drafts, recipe, settings, faults)
+    label = None
+    with faults:
+        label = dra.set_up_eviction(drafts, recipe, settings)
+    faults.problems += applying.lock_violations(recipe, drafts, switched_off)
+    faults.raise_any()
+
+    warnings = [*resolved.warnings, *_warnings(drafts, settings)]
+    warnings += dra.warnings(drafts, label, settings)
+    faults.problems += _problems(drafts, recipe)
+    notes = [note for draft in drafts.values() for note in draft.notes]
+    by_severity = {"error": faults.problems, "warning": warnings, "info": notes}
+    for each in validations.findings(drafts, recipe):
+        by_severity[each.severity].append(each.problem)
+    for draft in drafts.values():
+        node_tuning.add_pre_manifests(draft)
+    recipe = _without_disabled(catalog, recipe, drafts)
+    with faults:
+        ordered = _release_graph(drafts, recipe, settings)
+    faults.raise_any()
+    wants_gates = settings.readiness_hooks and settings.is_stated("--readiness-hooks")
+    if wants_gates and all(release.role != "readiness" for release in ordered):
+        message = "no component of this recipe has a check to gate on"
+        warnings.append(Problem(message, settings.at("--readiness-hooks")))
+
+    stack = Stack(
+        name=settings.stack_name,
+        description=_description(recipe),
+        components={
+            name: finished_component(
+                draft, drafts, release_name(name, "main"), applying.locked_paths(recipe, name)
+            )
+            for name, draft in drafts.items()
+        },
+        releases=ordered,
+        node_label=dra.required_node_label(drafts, label, settings),
+        job_settings=jobs.job_settings(settings),
+        warnings=tuple(dict.fromkeys(warnings)),
+        notes=tuple(dict.fromkeys(notes)),
+        node_notices=node_tuning.notices(drafts),
+    )
+    return stack, recipe
+
+
+def _draft(catalog: Catalog, resolved: Resolved, bundled: set[str]) -> dict[str, Draft]:
+    faults, drafts = Faults(), {}
+    for ref in resolved.recipe.enabled_refs():
+        if ref.name in bundled:
+            with faults:
+                drafts[ref.name] = Draft(catalog, ref, resolved.provenance)
+    faults.raise_any()
+    if not drafts:
+        raise InvalidInputError("every component is disabled, so there is nothing to bundle")
+    return drafts
+
+
+def _apply_settings(drafts: Drafts, recipe: Recipe, settings: Settings, faults: Faults) -> None:
+    for draft in drafts.values():
+        with faults:
+            node_tuning.describe_hardware(draft, recipe)
+            applying.apply_scalars(draft)
+            scheduling.inject(draft, settings)
+            applying.apply_structured(draft)
+            scheduling.add_default_tolerations(draft, settings)
+    with faults:
+        node_tuning.tolerate_untuned_nodes(drafts, settings)
+    with faults:
+        special_cases.restrict_gateway(drafts)
+    with faults:
+        special_cases.mount_slurm_volumes(drafts)
+    with faults:
+        storage.name_claims(drafts, recipe.metadata)
+    special_cases.add_gke_quotas(drafts, recipe, settings.nodes)
+
+
+def _problems(drafts: Drafts, recipe: Recipe) -> Iterator[Problem]:
+    yield from gpus.problems(drafts, recipe.metadata.selected_profile)
+    yield from storage.problems(drafts, recipe)
+    for name, draft in drafts.items():
+        yield from install_time_problems(draft)
+        yield from scheduling.placement_problems(draft)
+        if draft.ref.patches:
+            yield Problem(
+                f"{name} has patches, which no deployer applies",
+                draft.provenance.locate(name, "patches"),
+                "put them in the kustomization, or use overrides",
+                "patches-unsupported",
+            )
+
+
+def _warnings(drafts: Drafts, settings: Settings) -> Iterator[Problem]:
+    for name, draft in drafts.items():
+        yield from draft.warnings
+        yield from applying.superseded(draft)
+        for needed in draft.ref.dependency_refs:
+            # Whether the DRA label is set is the subject of a warning of its own.
+            if needed not in drafts and needed != gpus.DRA_LABELER:
+                hint = "the cluster must already provide it"
+                message = f"{name} no longer waits for {needed}, which is disabled"
+                yield Problem(message, hint=hint, code="dependency-disabled")
+        if name not in draft.catalog.registry and draft.ref.type == "Helm":
+            yield from _unreached_flags(name, settings)
+        if "promqlServer" in draft.entry.telemetry:
+            hint = "put Prometheus's address in its values, and take the field out of the registry"
+            message = f"{name}: aicr does not fill in the paths of telemetry.promqlServer"
+            yield Problem(message, hint=hint)
+    yield from sorted(scheduling.unused_flags(drafts.values(), settings))
+    yield from gpus.warnings(drafts)
+
+
+def _unreached_flags(name: str, settings: Settings) -> Iterator[Problem]:
+    placing = (flag for flag in settings.given if flag.endswith(("-selector", "-toleration")))
+    flags = list(filter(settings.is_stated, placing))
+    if flags:
+        yield Problem(
+            f"{name} is not in the registry, so {', '.join(flags)} cannot reach it",
+            hint="give the --data that the recipe was made with, or place it with --set",
+        )
+
+
+def _without_disabled(catalog: Catalog, recipe: Recipe, drafts: Drafts) -> Recipe:
+    kept = [
+        replace(ref, dependency_refs=tuple(filter(drafts.__contains__, ref.dependency_refs)))
+        for ref in recipe.component_refs
+        if ref.name in drafts
+    ]
+    return replace(
+        recipe,
+        metadata=replace(recipe.metadata, external_files=refs.external_files(catalog, kept)),
+        component_refs=tuple(kept),
+        deployment_order=tuple(drafts),
+    )
+
+
+def _description(recipe: Recipe) -> str:
+    parts = [f"{name}={value}" for name, value in recipe.criteria.stated().items()]
+    if profile := recipe.metadata.selected_profile:
+        parts.append(f"{profile.name}={profile.value}")
+    return ", ".join(parts) or "any cluster"
+
+
+def _release_graph(drafts: Drafts, recipe: Recipe, settings: Settings) -> tuple[Release, ...]:
+    """Chain each component's releases, and start the chain after its dependencies' last ones."""
+    nodes = settings.nodes or recipe.criteria.nodes
+    chains = _releases_by_component(drafts, settings, nodes)
+    edges = dependencies(recipe.component_refs)
+    ordered: dict[str, Release] = {}
+    reroll, waiter = dra.reroll_of(drafts, settings, nodes) or (None, "")
+
+    def add(release: Release, needs: tuple[str, ...]) -> tuple[str, ...]:
+        if release.name in ordered:
+            raise InvalidInputError(
+                f"{ordered[release.name].component} and {release.component} would both have a "
+                f"release named {release.name}",
+                hint="rename one of the components",
+                code="duplicate-name",
+            )
+        if settings.serial and ordered:
+            needs = (next(reversed(ordered)),)
+        ordered[release.name] = replace(release, needs=needs)
+        return (release.name,)
+
+    for component, chain in chains.items():
+        needs = tuple(chains[needed][-1].name for needed in edges[component])
+        if reroll and component == waiter:
+            operator = chains[reroll.component][-1].name
+            if operator not in ordered:
+                hint = f"add {reroll.component} to its dependencyRefs, or give --dra-reroll=false"
+                message = f"{waiter} must be installed after {reroll.component}"
+                raise InvalidInputError(message, hint=hint)
+            needs += add(reroll, (operator,))
+        for release in chain:
+            needs = add(release, needs)
+    return tuple(ordered.values())
+
+
+def _releases_by_component(
+    drafts: Drafts, settings: Settings, nodes: int
+) -> dict[str, list[Release]]:
+    chains, faults = {}, Faults()
+    for name, draft in drafts.items():
+        with faults:
+            chains[name] = gates.gated(draft, releases_of(draft, settings), settings, nodes)
+    faults.raise_any()
+    return chains

@@ -1,0 +1,1 @@
+"""`aicr plan`: what differs between two bundles, and what that disrupts."""

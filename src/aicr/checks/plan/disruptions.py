@@ -1,0 +1,93 @@
+"""What a change does to a running cluster."""
+
+from collections.abc import Iterator, Sequence
+
+from aicr.bundles.deployers.deployer import Deployer
+from aicr.bundles.identity import Change
+from aicr.bundles.rendering.objects import CRD
+from aicr.checks.immutability import changed_immutable_fields
+from aicr.checks.plan.objects import Field, ObjectChange
+from aicr.core.documents.tree import overlaps, parse_path
+from aicr.core.kube.well_known import RESOURCE_POLICY_ANNOTATION
+from aicr.recipe.catalog.registry import Disruption, RegistryEntry
+
+_LOST_WITH = {
+    CRD: "every object of its kind",
+    "Namespace": "everything in it",
+    "PersistentVolumeClaim": "its data, unless the volume is retained",
+}
+
+
+def of_identity(change: Change) -> Iterator[str]:
+    if change.change == "removed":
+        yield "it is removed from the bundle, and a deployer that prunes will uninstall it"
+    for field, old, new in change.identity_changes:
+        if field == "namespace":
+            yield (
+                f"breaking: it moves from the namespace {old} to {new}, which installs a second "
+                "copy beside the first; --inherit-from keeps the old one"
+            )
+        elif field in ("chart", "type") or field.endswith("ameOverride"):
+            yield f"breaking: its {field} changes, so its objects may be replaced under new names"
+    if change.downgrade:
+        yield "it is downgraded, which most charts and CRDs do not support"
+    elif change.breaking and change.old and change.new:
+        yield f"{change.old.version} to {change.new.version} may break compatibility"
+
+
+def declared(
+    entry: RegistryEntry,
+    values: Sequence[Field],
+    objects: Sequence[ObjectChange],
+    *,
+    has_new_version: bool,
+) -> Iterator[str]:
+    for rule in entry.disruptions:
+        paths = [parse_path(text) for text in rule.paths]
+        if (
+            (rule.chart_version and has_new_version)
+            or any(overlaps(field.path, path) for field in values for path in paths)
+            or _alters_objects(rule, [each for each in objects if each.found.kind in rule.kinds])
+        ):
+            yield rule.effect
+
+
+def _alters_objects(rule: Disruption, changes: Sequence[ObjectChange]) -> bool:
+    if not rule.fields:
+        altered = (field.path[0] for each in changes for field in each.fields)
+        return any(each.change == "added" for each in changes) or bool(set(altered) - {"metadata"})
+    before = {each.old.name: each.old for each in changes if each.old}
+    return any(
+        new.name not in before or before[new.name].get(*path) != new.get(*path)
+        for new in (each.new for each in changes if each.new)
+        for path in map(parse_path, rule.fields)
+    )
+
+
+def of_objects(
+    changes: Sequence[ObjectChange], entry: RegistryEntry, deployer: Deployer
+) -> Iterator[str]:
+    for change in changes:
+        old, new, found = change.old, change.new, change.found
+        policy = found.annotation(RESOURCE_POLICY_ANNOTATION)
+        is_kept = policy == "keep" or found.is_in_crds_folder or found.hooks
+        if new is None and found.kind in _LOST_WITH and not is_kept:
+            yield f"{found} is deleted, with {_LOST_WITH[found.kind]}"
+        if not (old and new) or found.hooks:
+            continue
+        if fixed := changed_immutable_fields(old, new, deployer):
+            yield f"the upgrade will fail: {found} changes {', '.join(fixed)}, which is immutable"
+        if found.kind == CRD and (gone := set(old.served_versions) - set(new.served_versions)):
+            yield f"{', '.join(sorted(gone))} is no longer served for {found.name}"
+    stale = [e.new.name for e in changes if e.old and e.new and e.new.is_in_crds_folder]
+    if stale and not entry.owns_crds and deployer.keeps_helm_records:
+        yield f"Helm does not upgrade the CRDs in a chart's crds/: {', '.join(stale)}"
+
+
+def restarted(changes: Sequence[ObjectChange]) -> list[str]:
+    return [
+        str(each.found)
+        for each in changes
+        if each.found.kind in ("DaemonSet", "Deployment", "StatefulSet")
+        and any(field.path[:2] == ("spec", "template") for field in each.fields)
+    ]

@@ -1,0 +1,1 @@
+"""Objects that the API server or Helm would reject, or that come in the wrong order."""

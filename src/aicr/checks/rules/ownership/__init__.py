@@ -1,0 +1,1 @@
+"""What the cluster has already, and the bundle would install again."""

@@ -1,0 +1,1 @@
+"""Pods run on the nodes that they are meant for."""

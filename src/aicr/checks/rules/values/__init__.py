@@ -1,0 +1,1 @@
+"""Values that a chart does not read, misreads or lacks."""

@@ -1,0 +1,224 @@
+"""`check`: running the rules on a rendered bundle, and applying the user's waivers."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from aicr.bundles import records, verify
+from aicr.bundles.contents import BundleContents
+from aicr.bundles.reading import read_bundle, recipe_in, settings_of
+from aicr.bundles.rendering.releases import render
+from aicr.bundles.request import ChartOptions
+from aicr.checks.model import NOT_CHECKED, NotRecordedError, RenderedBundle, Rule
+from aicr.checks.rules import all_rules
+from aicr.clients.charts.store import ChartStore
+from aicr.clients.kube.connection import ConfigMapConnection
+from aicr.clients.oci.references import PullTransport
+from aicr.core.documents.secrets import credential_texts, scrubber
+from aicr.core.errors import InvalidInputError, Location, Problem, suggest
+from aicr.core.findings import Finding, has_errors
+from aicr.core.request import Given, Option, Request
+from aicr.recipe.request import CatalogOptions, read_snapshot
+from aicr.recipe.snapshot.inventory import inventory_of
+from aicr.recipe.snapshot.model import Snapshot
+
+Waivers = Annotated[
+    tuple[Given, ...], Option("accept that rule's findings", "RULE[:RELEASE]=REASON", Given)
+]
+
+
+class RenderOptions(Request, frozen=True):
+    """What it takes to render a finished bundle."""
+
+    snapshot: Annotated[
+        str, Option("of the cluster that it is for", "FILE", aliases=("-s",), is_path=True)
+    ] = ""
+    charts: ChartOptions = ChartOptions()
+    catalog: CatalogOptions = CatalogOptions()
+    connection: ConfigMapConnection = ConfigMapConnection()
+    transport: PullTransport = PullTransport()
+
+    def read_snapshot(self) -> Snapshot | None:
+        return read_snapshot(self.snapshot, self.connection)
+
+
+class CheckOptions(Request, frozen=True):
+    allow_unchecked: Annotated[bool, Option("pass although a release was not rendered")] = False
+    inspect_images: Annotated[bool, Option("ask registries what each image is built for")] = False
+    waive: Waivers = ()
+    render: RenderOptions = RenderOptions()
+
+    def problems(self) -> Iterator[Problem]:
+        if self.inspect_images and (self.render.charts.offline or not self.render.snapshot):
+            yield Problem(
+                "asks registries about the architectures of a snapshot's nodes",
+                self.at("--inspect-images"),
+                "give it with --snapshot, and without --offline",
+                "conflicting-options",
+            )
+
+
+class Waiver(NamedTuple):
+    rule: str
+    # Empty: any.
+    release: str
+    object: str
+    reason: str
+    at: Location
+
+    def covers(self, finding: Finding) -> bool:
+        return (
+            self.rule == finding.rule
+            and self.release in ("", finding.release)
+            and self.object in ("", finding.object)
+        )
+
+
+class Checked(NamedTuple):
+    bundle: RenderedBundle
+    rules: Sequence[Rule]
+    findings: list[Finding]
+    warnings: list[Problem]
+
+    @property
+    def passed(self) -> bool:
+        return not has_errors(self.findings)
+
+
+def check(
+    root: Path, options: CheckOptions, store: ChartStore, *, previous: Path | None = None
+) -> Checked:
+    waivers = [parse_waiver(text, at) for text, at in options.waive]
+    bundle = render_bundle(
+        root,
+        options.render.catalog,
+        store,
+        options.render.read_snapshot(),
+        previous=previous,
+        inspects_images=options.inspect_images,
+    )
+    return run_rules(bundle, all_rules(), waivers, allow_unchecked=options.allow_unchecked)
+
+
+def render_bundle(
+    root: Path,
+    catalogs: CatalogOptions,
+    store: ChartStore,
+    snapshot: Snapshot | None,
+    *,
+    previous: Path | None = None,
+    inspects_images: bool = False,
+) -> RenderedBundle:
+    verify.refuse_unusable(root)
+    contents = read_bundle(root)
+    catalog = catalogs.open_for(root)
+    cluster = inventory_of(snapshot) if snapshot else None
+    return RenderedBundle(
+        contents=contents,
+        releases=render(contents, store, cluster),
+        catalog=catalog,
+        recipe=recipe_in(root),
+        settings=settings_of(root),
+        cluster=cluster,
+        snapshot=snapshot,
+        inspects_images=inspects_images,
+        previous=render_bundle(previous, catalogs, store, snapshot) if previous else None,
+    )
+
+
+def run_rules(
+    bundle: RenderedBundle,
+    rules: Sequence[Rule],
+    waivers: Sequence[Waiver],
+    *,
+    allow_unchecked: bool,
+) -> Checked:
+    given = {"": True, "snapshot": bundle.snapshot, "previous": bundle.previous}
+    found = list(_unrendered(bundle))
+    found += (each for rule in rules if given[rule.needs] for each in _run(rule, bundle))
+    installs = (*bundle.contents.installs, *(bundle.previous or bundle).contents.installs)
+    scrub = scrubber({text for each in installs for text in credential_texts(each.values)})
+
+    def as_reported(each: Finding) -> Finding:
+        if waiver := next((one for one in waivers if one.covers(each)), None):
+            each = each._replace(severity="info", waived=waiver.reason)
+        return each._replace(
+            message=scrub(each.message),
+            fix=scrub(each.fix),
+            at=each.at or _file_of(bundle.contents, each.release),
+        )
+
+    if allow_unchecked:
+        found = [e._replace(severity="warning") if e.rule == NOT_CHECKED else e for e in found]
+    findings = list(dict.fromkeys(map(as_reported, found)))
+    warnings = [
+        Problem(f"the waiver of {e.rule} matches no finding", e.at, "remove it", "unused-waiver")
+        for e in waivers
+        if not any(map(e.covers, findings))
+    ]
+    return Checked(bundle, rules, findings, warnings)
+
+
+def parse_waiver(text: str, at: Location) -> Waiver:
+    target, _, reason = text.partition("=")
+    rule, release, found = [*target.split(":", 2), "", ""][:3]
+    if rule == NOT_CHECKED:
+        hint = "give --allow-unchecked instead"
+        raise InvalidInputError(f"{rule} cannot be waived", at=at, hint=hint, code="unwaivable")
+    if rule not in (names := [each.name for each in all_rules()]):
+        hint = suggest(rule, names, "rules")
+        raise InvalidInputError(f"unknown rule {rule!r}", at=at, hint=hint, code="unknown-rule")
+    if not reason.strip():
+        message = f"the waiver of {rule} has no reason"
+        hint = "write RULE[:RELEASE[:OBJECT]]=REASON"
+        raise InvalidInputError(message, at=at, hint=hint, code="waiver-without-reason")
+    return Waiver(rule, release, found, reason.strip(), at)
+
+
+def _unchecked(code: str, message: str, step: str, release: str = "") -> Finding:
+    fix = f"{step}, or give --allow-unchecked to pass without this check"
+    return Finding(NOT_CHECKED, "error", release, message=message, fix=fix, code=code)
+
+
+def _unrendered(bundle: RenderedBundle) -> Iterator[Finding]:
+    for side, which in ((bundle, "this release"), (bundle.previous, "the previous release")):
+        for release in side.releases if side else ():
+            if not release.failure or release.name not in bundle.by_name:
+                continue
+            message = f"{which} could not be rendered: {release.failure}"
+            if release.chart:
+                yield _unchecked("render-failed", message, "fix Helm's error", release.name)
+            else:
+                step = "put the chart in a folder given as --charts"
+                yield _unchecked("no-chart", message, step, release.name)
+    for install in bundle.contents.installs:
+        if install.unread:
+            message = f"checked without {', '.join(install.unread)}, which aicr cannot evaluate"
+            step = "move those settings to the release's values"
+            yield _unchecked("unsupported-edit", message, step, install.name)
+
+
+def _run(rule: Rule, bundle: RenderedBundle) -> Iterator[Finding]:
+    try:
+        yield from (each._replace(rule=rule.name) for each in rule.run(bundle))
+    except NotRecordedError as missing:
+        message = f"{rule.name} could not tell: the snapshot does not record {missing}"
+        fix = (
+            "run aicr snapshot again, as a user who may list nodes, pods, workloads, Secrets "
+            "and cluster-wide objects; it warns of each read that is denied"
+        )
+        yield Finding(NOT_CHECKED, "warning", message=message, fix=fix, code="not-recorded")
+    except (AttributeError, LookupError, TypeError, ValueError, InvalidInputError) as error:
+        # A chart can put anything in any field, and the other rules may say what is wrong.
+        message = f"{rule.name} failed on a field that it cannot read: {error!r}"
+        step = "look for a field of the wrong type in the rendered objects"
+        yield _unchecked("rule-failed", message, step)
+
+
+def _file_of(contents: BundleContents, release: str) -> Location:
+    """For a finding with no place of its own, since SARIF needs one."""
+    for install in (each for each in contents.installs if each.name == release):
+        for values in install.values_files:
+            if Path((at := values.within or values.document.locate()).source).is_file():
+                return Location(at.source)
+    return Location(str(contents.root / records.RECIPE_FILE))

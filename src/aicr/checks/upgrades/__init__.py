@@ -1,0 +1,1 @@
+"""`aicr upgrade-check`: rating each component's move by the catalog's records."""

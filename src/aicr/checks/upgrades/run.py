@@ -1,0 +1,124 @@
+"""`upgrade-check`: from options to a report."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from aicr.bundles.deployers import DEPLOYERS
+from aicr.bundles.identity import Identity, as_bundled, read_recorded
+from aicr.bundles.locations import Bundles
+from aicr.checks.upgrades.installed import affected_kinds, read_installed, unowned_objects
+from aicr.checks.upgrades.rating import Report, Row, Scan, rated_rows
+from aicr.clients.kube.connection import Connection
+from aicr.clients.oci import references
+from aicr.clients.oci.references import PullTransport
+from aicr.core.errors import AicrError, InvalidInputError, Location, Problem
+from aicr.core.request import Option, Request
+from aicr.recipe import request
+from aicr.recipe.catalog.catalog import Catalog
+from aicr.recipe.model import Recipe
+from aicr.recipe.request import CatalogOptions
+
+CLUSTER = "cluster"
+_RESOLVED_AGAIN = "the same criteria in this catalog"
+
+
+class UpgradeOptions(Request, frozen=True):
+    origin: Annotated[
+        str, Option("a recipe, a bundle, or: cluster", "SOURCE", flag="--from", aliases=("-f",))
+    ]
+    to: Annotated[
+        str | None, Option("a recipe or a bundle; default: resolve the source again", "TARGET")
+    ] = None
+    deployer: Annotated[
+        str, Option("whose steps to show", "NAME", choices=tuple(DEPLOYERS), aliases=("-d",))
+    ] = ""
+    scan_cluster: Annotated[
+        bool | None, Option("list affected objects that neither Helm nor Argo CD owns")
+    ] = None
+    catalog: CatalogOptions = CatalogOptions()
+    connection: Connection = Connection()
+    transport: PullTransport = PullTransport()
+
+    def problems(self) -> Iterator[Problem]:
+        if self.to == CLUSTER:
+            hint = "for a file of that name, write ./cluster"
+            yield Problem("only --from can be the cluster", self.at("--to"), hint, "invalid-value")
+        missing = [flag for flag in ("--to", "--deployer") if flag not in self.given]
+        if self.origin == CLUSTER and missing:
+            yield Problem(f"--from cluster needs {' and '.join(missing)}", code="missing-option")
+
+
+def check_upgrade(options: UpgradeOptions, bundles: Bundles, warnings: list[Problem]) -> Report:
+    origin, target, deployer = options.origin, options.to, options.deployer
+    catalog, connection = options.catalog.open(), options.connection
+    if origin == CLUSTER:
+        new = _target(catalog, _pulled(bundles, target or ""), connection, warnings)
+        cluster = connection.open()
+        old, unsettled, source = read_installed(cluster, DEPLOYERS[deployer], new, catalog.registry)
+        if not old.keys() & new.keys():
+            message = f"no component of --to is installed on {cluster} by {deployer}"
+            hint = "if that is wrong, check --context and --deployer"
+            warnings.append(Problem(message, hint=hint, code="nothing-installed"))
+    else:
+        old, recipe = read_recorded(catalog, _pulled(bundles, origin), connection)
+        unsettled, source = {}, None
+        if target is None:
+            new = _resolved_again(catalog, recipe, origin, warnings)
+        else:
+            new = _target(catalog, _pulled(bundles, target), connection, warnings)
+    rows = rated_rows(catalog, old, new, unsettled)
+    stepped = [r.change.component for r in rows if any(hop.steps_by_deployer for hop in r.route)]
+    if stepped and not deployer:
+        message = f"the upgrade steps for {', '.join(stepped)} depend on the deployer"
+        raise InvalidInputError(message, hint="give --deployer", code="deployer-needed")
+    shared = [name for name in new if name in old]
+    unnamed = tuple(name for name in shared if old[name].object_names is None)
+    scan = Scan(False, "--scan-cluster is off")
+    if origin == CLUSTER if options.scan_cluster is None else options.scan_cluster:
+        scan = _scan(connection, rows, warnings)
+    warnings += catalog.warnings
+    target, names_compared = target or _RESOLVED_AGAIN, len(unnamed) < len(shared)
+    return Report(origin, target, deployer, rows, unnamed, names_compared, scan, source)
+
+
+def _pulled(bundles: Bundles, name: str) -> str:
+    return str(bundles.open(name)) if references.parse(name) else name
+
+
+def _target(
+    catalog: Catalog, name: str, connection: Connection, warnings: list[Problem]
+) -> dict[str, Identity]:
+    if name and Path(name).is_dir():
+        return read_recorded(catalog, name, connection).identities
+    resolved = request.read_recipe(catalog, name, connection)
+    warnings += resolved.warnings
+    return as_bundled(catalog, resolved)
+
+
+def _resolved_again(
+    catalog: Catalog, recipe: Recipe | None, origin: str, warnings: list[Problem]
+) -> dict[str, Identity]:
+    if recipe is None or not (recipe.criteria.stated() or recipe.criteria.nodes):
+        message = "this recipe has no criteria, so it cannot be resolved again"
+        raise InvalidInputError(message, at=Location(origin), hint="give --to", code="no-criteria")
+    if recipe.metadata.external_files and catalog.external is None:
+        message, hint = "this recipe was made with --data", "give that catalog as --data, or --to"
+        raise InvalidInputError(message, at=Location(origin), hint=hint, code="private-catalog")
+    if lost := [name for name in recipe.metadata.applied_overlays if name not in catalog.overlays]:
+        message = f"this recipe used overlays that are not in the catalog: {', '.join(lost)}"
+        hint = "if they are your own, give --data"
+        warnings.append(Problem(message, Location(origin), hint, "missing-overlays"))
+    resolved = request.resolve_again(catalog, recipe)
+    warnings += resolved.warnings
+    return as_bundled(catalog, resolved)
+
+
+def _scan(connection: Connection, rows: Sequence[Row], warnings: list[Problem]) -> Scan:
+    if not (affected := affected_kinds(rows)):
+        return Scan(False, "the upgrade records name no affected resources")
+    try:
+        return Scan(True, objects=tuple(unowned_objects(connection.open(), affected)))
+    except AicrError as error:
+        warnings.append(Problem(f"the cluster was not scanned: {error}", code="scan-failed"))
+        return Scan(False, str(error))

@@ -1,1 +1,0 @@
-"""The command line. Modules here import late, so that --help stays fast."""

@@ -1,0 +1,1 @@
+"""Getting Helm charts: from a folder, the cache or a repository."""

@@ -1,0 +1,1 @@
+"""The Kubernetes API of the user's cluster, with the user's credentials."""

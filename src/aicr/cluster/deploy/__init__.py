@@ -1,0 +1,1 @@
+"""`aicr deploy`: what is worked out around the bundle's deploy.sh."""

@@ -1,0 +1,1 @@
+"""`aicr status`: a bundle against Helm's records and the live objects."""

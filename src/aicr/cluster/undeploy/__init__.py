@@ -1,0 +1,1 @@
+"""`aicr undeploy`: what is worked out around the bundle's undeploy.sh."""

@@ -1,1 +1,0 @@
-"""What differs between two recipes, bundles or clusters, and what that will do."""

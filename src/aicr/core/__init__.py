@@ -1,0 +1,1 @@
+"""Errors, documents, Kubernetes names and requests. Nothing here does I/O other than on files."""

@@ -1,0 +1,633 @@
+apiVersion: aicr.run/v1beta1
+kind: ComponentRegistry
+components:
+  - name: nfd
+    displayName: Node Feature Discovery
+    mixinSafeOverridePaths: [topologyUpdater.enable]
+    helm:
+      defaultRepository: https://kubernetes-sigs.github.io/node-feature-discovery/charts
+      defaultChart: node-feature-discovery
+      defaultVersion: "0.19.0"
+      defaultNamespace: node-feature-discovery
+    ownsCRDs: true
+    healthCheck: {assertFile: checks/nfd/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [master.nodeSelector, gc.nodeSelector]
+        tolerationPaths:
+          [master.tolerations, gc.tolerations, worker.tolerations, topologyUpdater.tolerations]
+      accelerated:
+        tolerationPaths: [worker.tolerations, topologyUpdater.tolerations]
+    providesNodeLabels:
+      # PCI class and vendor: a data-centre GPU is a 3D controller (0302) by NVIDIA (10de).
+      - nodes: gpu
+        labels: {feature.node.kubernetes.io/pci-0302_10de.present: "true"}
+        unlessFalse: worker.enable
+      - {nodes: all, mayAlsoSet: [feature.node.kubernetes.io/], unlessFalse: worker.enable}
+
+  - name: cert-manager
+    displayName: cert-manager
+    valueOverrideKeys: [certmanager]
+    helm:
+      defaultRepository: https://charts.jetstack.io
+      defaultChart: cert-manager
+      defaultVersion: "v1.20.2"
+      defaultNamespace: cert-manager
+    healthCheck: {assertFile: checks/cert-manager/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths:
+          [nodeSelector, webhook.nodeSelector, cainjector.nodeSelector, startupapicheck.nodeSelector]
+        tolerationPaths:
+          [tolerations, webhook.tolerations, cainjector.tolerations, startupapicheck.tolerations]
+
+  - name: prometheus-operator-crds
+    displayName: Prometheus Operator CRDs
+    valueOverrideKeys: [prometheusoperatorcrds]
+    helm:
+      defaultRepository: https://prometheus-community.github.io/helm-charts
+      defaultChart: prometheus-operator-crds
+      defaultVersion: "28.0.1"
+      defaultNamespace: monitoring
+    healthCheck: {assertFile: checks/prometheus-operator-crds/health-check.yaml}
+
+  - name: kube-prometheus-stack
+    displayName: Prometheus, Alertmanager and Grafana
+    valueOverrideKeys: [prometheus, kubeprometheusstack]
+    secretKeys:
+      grafana: grafana.envFromSecret
+      grafana.adminPassword: grafana.admin.existingSecret
+      grafana.env: grafana.envValueFrom
+      grafana.imageRenderer.token: grafana.imageRenderer.existingSecret
+      grafana.ldap.config: grafana.ldap.existingSecret
+      'grafana.grafana\.ini.smtp': grafana.smtp.existingSecret
+      alertmanager.config: alertmanager.alertmanagerSpec.configSecret
+      alertmanager.stringConfig: alertmanager.alertmanagerSpec.configSecret
+      prometheus.prometheusSpec.additionalScrapeConfigs:
+        prometheus.prometheusSpec.additionalScrapeConfigsSecret
+      prometheus.prometheusSpec.additionalAlertManagerConfigs:
+        prometheus.prometheusSpec.additionalAlertManagerConfigsSecret
+      prometheus.prometheusSpec.remoteWrite: prometheus.prometheusSpec.remoteWrite[0].basicAuth
+      prometheus.prometheusSpec.thanos.objectStorageConfig:
+        prometheus.prometheusSpec.thanos.objectStorageConfig.existingSecret
+      thanosRuler.thanosRulerSpec.objectStorageConfig:
+        thanosRuler.thanosRulerSpec.objectStorageConfig.existingSecret
+    helm:
+      defaultRepository: https://prometheus-community.github.io/helm-charts
+      defaultChart: kube-prometheus-stack
+      defaultVersion: "84.4.0"
+      defaultNamespace: monitoring
+    healthCheck: {assertFile: checks/kube-prometheus-stack/health-check.yaml}
+    providesServices:
+      - {name: kube-prometheus-prometheus}
+      - {name: kube-prometheus-alertmanager}
+      - {name: prometheus-operated, createdWhen: prometheus.enabled}
+      - {name: alertmanager-operated, createdWhen: alertmanager.enabled}
+      - {name: thanos-ruler-operated, createdWhen: thanosRuler.enabled}
+    nodeScheduling:
+      # The node exporter has no paths: it must run on every node.
+      system:
+        # An unpinned Prometheus can bind its volume in a zone with no system node.
+        requireNodeSelectorIfStorageClassSet: true
+        nodeSelectorPaths:
+          - prometheus.prometheusSpec.nodeSelector
+          - prometheusOperator.nodeSelector
+          - prometheusOperator.admissionWebhooks.patch.nodeSelector
+          - alertmanager.alertmanagerSpec.nodeSelector
+          - thanosRuler.thanosRulerSpec.nodeSelector
+          - grafana.nodeSelector
+          - kube-state-metrics.nodeSelector
+        tolerationPaths:
+          - prometheus.prometheusSpec.tolerations
+          - prometheusOperator.tolerations
+          - prometheusOperator.admissionWebhooks.patch.tolerations
+          - alertmanager.alertmanagerSpec.tolerations
+          - thanosRuler.thanosRulerSpec.tolerations
+          - grafana.tolerations
+          - kube-state-metrics.tolerations
+    storageClassPaths:
+      - prometheus.prometheusSpec.storageSpec.volumeClaimTemplate.spec.storageClassName
+
+  - name: prometheus-adapter
+    displayName: Prometheus Adapter
+    valueOverrideKeys: [prometheusadapter]
+    helm:
+      defaultRepository: https://prometheus-community.github.io/helm-charts
+      defaultChart: prometheus-adapter
+      defaultVersion: "5.3.0"
+      defaultNamespace: monitoring
+    healthCheck: {assertFile: checks/prometheus-adapter/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [nodeSelector], tolerationPaths: [tolerations]}
+
+  - name: k8s-ephemeral-storage-metrics
+    displayName: Ephemeral storage metrics
+    valueOverrideKeys: [k8sephemeralstoragemetrics]
+    helm:
+      defaultRepository: https://jmcgrath207.github.io/k8s-ephemeral-storage-metrics/chart
+      defaultChart: k8s-ephemeral-storage-metrics
+      defaultVersion: "1.19.2"
+      defaultNamespace: monitoring
+    healthCheck: {assertFile: checks/k8s-ephemeral-storage-metrics/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [nodeSelector], tolerationPaths: [tolerations]}
+
+  - name: gpu-operator
+    displayName: NVIDIA GPU Operator
+    valueOverrideKeys: [gpuoperator]
+    imageTagSuffixes:
+      - kind: ClusterPolicy
+        paths: [spec.driver]
+        when: spec.driver.usePrecompiled
+        suffix: "-{kernel}-{os}"
+      - kind: ClusterPolicy
+        paths: [spec.driver, spec.gds, spec.gdrcopy]
+        # The other two are containers of the driver's pod.
+        unlessFalse: spec.driver.enabled
+        suffix: "-{os}"
+      - {kind: ClusterPolicy, paths: [spec.vgpuManager], suffix: "-{os}"}
+      - {kind: NVIDIADriver, paths: [spec], when: spec.usePrecompiled, suffix: "-{kernel}-{os}"}
+      - {kind: NVIDIADriver, paths: [spec, spec.gds, spec.gdrcopy], suffix: "-{os}"}
+    gkeCriticalPriority: true
+    validations:
+      - {function: CheckDriverOwnershipCoherence, severity: error}
+      - function: CheckHostMofedWithoutNetworkOperator
+        severity: error
+        conditions: {service: [aks]}
+    mixinSafeOverridePaths: [driver.kernelModuleConfig.name]
+    secretKeys: {driver.env: driver.secretEnv}
+    helm:
+      defaultRepository: https://helm.ngc.nvidia.com/nvidia
+      defaultChart: gpu-operator
+      defaultVersion: "v26.7.0"
+      defaultNamespace: gpu-operator
+    hasSelfRefCRDs: true
+    healthCheck: {assertFile: checks/gpu-operator/health-check.yaml}
+    providesServices:
+      - {name: nvidia-dcgm, createdWhen: dcgm.enabled}
+      - {name: nvidia-dcgm-exporter, createdWhen: dcgmExporter.enabled}
+      - {name: nvidia-node-status-exporter, createdWhen: nodeStatusExporter.enabled}
+    disruptions:
+      - effect: the GPU driver changes, so each GPU node in turn evicts its GPU pods and reloads it
+        paths:
+          [driver.enabled, driver.version, driver.repository, driver.image, driver.kernelModuleType,
+           driver.kernelModuleConfig, driver.usePrecompiled, driver.env, driver.manager, driver.rdma,
+           driver.nvidiaDriverCRD, gdrcopy, gds, hostPaths.driverInstallDir]
+      - effect: a new operator restarts its operands on every GPU node, and may reload the driver
+        chartVersion: true
+    nodeScheduling:
+      system: {nodeSelectorPaths: [operator.nodeSelector], tolerationPaths: [operator.tolerations]}
+      # The operands take no selector: the operator places them by its own labels.
+      accelerated: {tolerationPaths: [daemonsets.tolerations]}
+    providesNodeLabels:
+      - nodes: gpu
+        labels:
+          nvidia.com/gpu.present: "true"
+          nvidia.com/gpu.deploy.client: "true"
+          nvidia.com/gpu.deploy.container-toolkit: "true"
+          nvidia.com/gpu.deploy.dcgm: "true"
+          nvidia.com/gpu.deploy.dcgm-exporter: "true"
+          nvidia.com/gpu.deploy.device-plugin: "true"
+          nvidia.com/gpu.deploy.gpu-feature-discovery: "true"
+          nvidia.com/gpu.deploy.operator-validator: "true"
+        mayAlsoSet: [nvidia.com/gpu., nvidia.com/mig., nvidia.com/cuda.]
+      - nodes: gpu
+        labels:
+          nvidia.com/gpu.deploy.driver: "true"
+          nvidia.com/gpu-driver-upgrade-state: upgrade-done
+        unlessFalse: driver.enabled
+
+  - name: nvidia-dra-driver-gpu
+    displayName: NVIDIA DRA driver
+    valueOverrideKeys: [dradriver]
+    helm:
+      defaultRepository: oci://registry.k8s.io/dra-driver-nvidia/charts
+      defaultChart: dra-driver-nvidia-gpu
+      defaultVersion: "0.5.0"
+      defaultNamespace: nvidia-dra-driver
+    # Not ownsCRDs: the GPU Operator upgrades these.
+    sharedCRDs:
+      gpu-operator: [computedomains.resource.nvidia.com, computedomaincliques.resource.nvidia.com]
+    healthCheck: {assertFile: checks/nvidia-dra-driver-gpu/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [controller.nodeSelector]
+        tolerationPaths: [controller.tolerations]
+      accelerated:
+        nodeSelectorPaths: [kubeletPlugin.nodeSelector]
+        tolerationPaths: [kubeletPlugin.tolerations]
+
+  - name: dra-node-labeler
+    displayName: DRA node labeler
+    valueOverrideKeys: [dranodelabeler]
+    helm: {defaultNamespace: gpu-operator}
+    healthCheck: {assertFile: checks/dra-node-labeler/health-check.yaml}
+    nodeScheduling:
+      accelerated: {tolerationPaths: [acceleratedTolerations]}
+    providesNodeLabels:
+      - {nodes: gpu, keyPath: labelKey, valuePath: labelValue}
+
+  - name: nvsentinel
+    displayName: NVSentinel
+    valueOverrideKeys: [nv-sentinel]
+    mixinSafeOverridePaths: [global.dcgm.service.endpoint]
+    validations:
+      - {function: CheckNVSentinelDriverLabelDetectable, severity: error}
+      - {function: CheckNVSentinelRuntimeClassCoherence, severity: error}
+      - {function: CheckNVSentinelTracingEndpointRequired, severity: error}
+      - {function: CheckNVSentinelPreflightDCGMReachable, severity: error}
+      - {function: CheckNVSentinelPreflightGangSchedulerRequired, severity: error}
+      - {function: CheckNVSentinelNicHealthMonitorRequiresMetadataCollector, severity: error}
+    secretKeys:
+      global.datastore: global.datastore.credentialsFromSecret.name
+      postgresql.auth: postgresql.auth.existingSecret
+    helm:
+      defaultRepository: oci://ghcr.io/nvidia
+      defaultChart: nvsentinel
+      defaultVersion: "v1.20.0"
+      defaultNamespace: nvsentinel
+    ownsCRDs: true
+    # That subchart carries Percona's CRDs, which another operator on the cluster may own.
+    ownsCRDsExcludeSubcharts: [mongodb-store]
+    healthCheck: {assertFile: checks/nvsentinel/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [global.systemNodeSelector]
+        tolerationPaths: [global.systemNodeTolerations]
+    providesNodeLabels:
+      # Its labeler reads these off the driver's and DCGM's pods. The GPU Operator ships DCGM 4.
+      - nodes: gpu
+        labels:
+          nvsentinel.dgxc.nvidia.com/dcgm.version: 4.x
+          nvsentinel.dgxc.nvidia.com/driver.installed: "true"
+          nvsentinel.dgxc.nvidia.com/kata.enabled: "false"
+        unlessFalse: global.labeler.enabled
+
+  - name: kai-scheduler
+    displayName: KAI Scheduler
+    valueOverrideKeys: [kaischeduler]
+    helm:
+      defaultRepository: oci://ghcr.io/kai-scheduler/kai-scheduler
+      defaultChart: kai-scheduler
+      defaultVersion: "v0.16.9"
+      defaultNamespace: kai-scheduler
+    hasSelfRefCRDs: true
+    # Helm's wait times out on the chart's custom resources.
+    install: {wait: false, timeout: 20m, retries: 1}
+    healthCheck: {assertFile: checks/kai-scheduler/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [global.nodeSelector], tolerationPaths: [global.tolerations]}
+
+  - name: nodewright-operator
+    displayName: NodeWright operator
+    valueOverrideKeys: [nodewright, skyhook]
+    helm:
+      defaultRepository: oci://ghcr.io/nvidia/nodewright/charts
+      defaultChart: nodewright
+      defaultVersion: "v0.19.0"
+      defaultNamespace: nodewright
+    healthCheck: {assertFile: checks/nodewright-operator/health-check.yaml}
+    nodeScheduling:
+      nodeCountPaths: [estimatedNodeCount]
+      system:
+        nodeSelectorPaths: [controllerManager.selectors]
+        tolerationPaths: [controllerManager.tolerations]
+      accelerated:
+        taintStrPaths: [controllerManager.manager.env.runtimeRequiredTaint]
+
+  - name: nodewright-customizations
+    displayName: Node tuning
+    valueOverrideKeys: [nodewrightcustomizations, skyhookcustomizations]
+    helm: {defaultNamespace: nodewright}
+    healthCheck: {assertFile: checks/nodewright-customizations/health-check.yaml}
+    # A NodeWright is not Ready until its last node is tuned. The gate waits for that.
+    install: {wait: false}
+    disruptions:
+      - effect: node tuning changes, which drains the selected nodes and may reboot them
+        paths: [acceleratedNodeSelector]
+        kinds: [NodeWright, Skyhook]
+        fields: [spec.packages]
+    nodeTuning:
+      labelledBy: nfd
+      taintKeys: [nodewright.nvidia.com, skyhook.nvidia.com]
+      timeoutPerNode: 20m
+      preManifestFiles:
+        - components/nodewright-customizations/manifests/hardware-rule.yaml
+        - components/nodewright-customizations/manifests/guard.yaml
+      variants:
+        - manifestFile: components/nodewright-customizations/manifests/tuning.yaml
+          os: ubuntu
+          when: {service: aks, tuningEnabled: "false"}
+          effect: drains each GPU node in turn, prepares RDMA and reboots it once
+        - manifestFile: components/nodewright-customizations/manifests/tuning.yaml
+          os: ubuntu
+          when: {service: aks}
+          effect: drains each GPU node in turn, prepares RDMA and reboots it twice
+        - manifestFile: components/nodewright-customizations/manifests/tuning.yaml
+          os: ubuntu
+          effect: installs a kernel on each GPU node in turn, drains it and reboots it twice
+        - manifestFile: components/nodewright-customizations/manifests/tuning-gb300.yaml
+          os: ubuntu
+          unlessFalse: tuningEnabled
+          effect: drains each GPU node in turn, changes its kernel parameters and reboots it once
+        - manifestFile: components/nodewright-customizations/manifests/tuning-oke-gb300.yaml
+          os: ubuntu
+          unlessFalse: tuningEnabled
+          effect: drains each GPU node in turn, restarts its CRI-O and reboots it once
+        - manifestFile: components/nodewright-customizations/manifests/tuning-oke-gb300.yaml
+          os: ubuntu
+          effect: drains each GPU node in turn and restarts its CRI-O, with no reboot
+        - manifestFile: components/nodewright-customizations/manifests/tuning-gke.yaml
+          os: cos
+          unlessFalse: tuningEnabled
+          effect: drains each GPU node in turn and sets its sysctls, with no reboot
+    providesNodeLabels: [{nodes: gpu, keyPath: hardware.label}]
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [systemNodeSelector]
+        tolerationPaths: [systemTolerations]
+      accelerated:
+        nodeSelectorPaths: [acceleratedNodeSelector]
+        tolerationPaths: [acceleratedTolerations]
+    podScheduling:
+      workload: {workloadSelectorPaths: [workloadSelector]}
+    validations:
+      - function: CheckWildcardAcceleratedToleration
+        severity: error
+        conditions: {service: [aks]}
+        message: AKS collapses a list that holds such a toleration, and tuning then never ends.
+      - function: CheckNetworkOperatorPresent
+        severity: error
+        conditions: {service: [oke], accelerator: [gb300]}
+        message: This tuning makes CRI-O wait for Multus, so a tuned node would stay NotReady.
+      - function: CheckGB300HostKernelGranule
+        conditions: {service: [generic], accelerator: [gb300]}
+        message: Run a kernel with 64k pages on Grace nodes.
+      - {function: CheckTuningIsConfined, severity: error}
+
+  - name: network-operator
+    displayName: NVIDIA Network Operator
+    valueOverrideKeys: [networkoperator]
+    imageTagSuffixes:
+      - {kind: NicClusterPolicy, paths: [spec.ofedDriver], suffix: "-{os}-{arch}"}
+    helm:
+      defaultRepository: https://helm.ngc.nvidia.com/nvidia
+      defaultChart: network-operator
+      defaultVersion: "26.4.1"
+      defaultNamespace: nvidia-network-operator
+    manifestsUseChartCRDs: true
+    healthCheck: {assertFile: checks/network-operator/health-check.yaml}
+    disruptions:
+      - effect: the NIC policy changes, which may drain nodes to reload their network driver
+        kinds: [NicClusterPolicy]
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [operator.nodeSelector, maintenance-operator-chart.operator.nodeSelector]
+        tolerationPaths: [operator.tolerations, maintenance-operator-chart.operator.tolerations]
+
+  - name: aws-efa
+    displayName: AWS EFA device plugin
+    valueOverrideKeys: [awsefa, efa]
+    helm:
+      defaultRepository: https://aws.github.io/eks-charts
+      defaultChart: aws-efa-k8s-device-plugin
+      defaultVersion: "v0.5.29"
+      defaultNamespace: kube-system
+    healthCheck: {assertFile: checks/aws-efa/health-check.yaml}
+    nodeScheduling:
+      accelerated: {nodeSelectorPaths: [nodeSelector], tolerationPaths: [tolerations]}
+
+  - name: aws-ebs-csi-driver
+    displayName: AWS EBS CSI driver
+    valueOverrideKeys: [ebscsidriver, awsebscsidriver]
+    secretKeys: {controller.env: controller.envFrom, node.env: node.envFrom}
+    helm:
+      defaultRepository: https://kubernetes-sigs.github.io/aws-ebs-csi-driver
+      defaultChart: aws-ebs-csi-driver
+      defaultVersion: "2.59.0"
+      defaultNamespace: kube-system
+    healthCheck: {assertFile: checks/aws-ebs-csi-driver/health-check.yaml}
+    disruptions:
+      - effect: >-
+          the cluster's default storage class changes, which other workloads' new claims may rely
+          on; aws-ebs-csi-driver:defaultStorageClass.enabled says whether ebs-csi-default-sc is one
+        paths: [defaultStorageClass.enabled]
+    nodeScheduling:
+      # The chart ignores node.tolerations while node.tolerateAllTaints is set.
+      system:
+        nodeSelectorPaths: [controller.nodeSelector]
+        tolerationPaths: [controller.tolerations]
+
+  - name: gcp-driver-installer
+    displayName: GPU driver installer for Container-Optimized OS
+    valueOverrideKeys: [gcpdriverinstaller]
+    helm: {defaultNamespace: kube-system}
+    healthCheck: {assertFile: checks/gcp-driver-installer/health-check.yaml}
+    imageArchitectures:
+      gcr.io/gke-release/nvidia-partition-gpu@sha256:e226275da6c45816959fe43cde907ee9a85c6a2aa8a429418a4cadef8ecdb86a: [amd64]
+    disruptions:
+      - effect: the GPU driver's installer changes; a node that has a driver loaded needs a reboot
+        kinds: [DaemonSet]
+    nodeScheduling:
+      accelerated: {tolerationPaths: [acceleratedTolerations]}
+
+  - name: gke-nccl-tcpxo
+    displayName: NCCL plugin for GPUDirect-TCPXO
+    valueOverrideKeys: [gkenccltcpxo]
+    helm: {defaultNamespace: kube-system}
+    healthCheck: {assertFile: checks/gke-nccl-tcpxo/health-check.yaml}
+
+  - name: gke-gb200-rdma
+    displayName: NCCL plugin for GPUDirect RDMA
+    valueOverrideKeys: [gkegb200rdma]
+    helm: {defaultNamespace: kube-system}
+    healthCheck: {assertFile: checks/gke-gb200-rdma/health-check.yaml}
+    imageArchitectures:
+      us-docker.pkg.dev/gce-ai-infra/gpudirect-gib/nccl-plugin-gib-arm64: [arm64]
+    nodeScheduling:
+      accelerated:
+        nodeSelectorPaths: [acceleratedNodeSelector]
+        tolerationPaths: [acceleratedTolerations]
+
+  - name: agentgateway-crds
+    displayName: Gateway API and agentgateway CRDs
+    valueOverrideKeys: [agentgatewaycrds]
+    helm:
+      defaultRepository: oci://cr.agentgateway.dev/charts
+      defaultChart: agentgateway-crds
+      defaultVersion: "v1.5.0"
+      defaultNamespace: agentgateway-system
+    healthCheck: {assertFile: checks/agentgateway-crds/health-check.yaml}
+
+  - name: agentgateway
+    displayName: agentgateway
+    imagesShareItsTag: true
+    helm:
+      defaultRepository: oci://cr.agentgateway.dev/charts
+      defaultChart: agentgateway
+      defaultVersion: "v1.5.0"
+      defaultNamespace: agentgateway-system
+    healthCheck: {assertFile: checks/agentgateway/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [nodeSelector], tolerationPaths: [tolerations]}
+
+  - name: grove
+    displayName: Grove
+    imagesShareItsTag: true
+    helm:
+      defaultRepository: oci://ghcr.io/ai-dynamo/grove
+      defaultChart: grove-charts
+      defaultVersion: "v0.1.0-alpha.12"
+      defaultNamespace: dynamo-system
+    ownsCRDs: true
+    healthCheck: {assertFile: checks/grove/health-check.yaml}
+    nodeScheduling:
+      system: {nodeSelectorPaths: [nodeSelector], tolerationPaths: [tolerations]}
+
+  - name: dynamo-platform
+    displayName: NVIDIA Dynamo
+    valueOverrideKeys: [dynamoplatform, dynamo]
+    secretKeys:
+      dynamo-operator.dynamo.dockerRegistry: dynamo-operator.dynamo.dockerRegistry.existingSecretName
+    helm:
+      defaultRepository: https://helm.ngc.nvidia.com/nvidia/ai-dynamo
+      defaultChart: dynamo-platform
+      defaultVersion: "1.4.2"
+      defaultNamespace: dynamo-system
+    healthCheck: {assertFile: checks/dynamo-platform/health-check.yaml}
+    nodeScheduling:
+      # The chart takes no selector; dynamo-operator.controllerManager.affinity pins the operator.
+      system: {tolerationPaths: [dynamo-operator.controllerManager.tolerations]}
+
+  - name: k8s-nim-operator
+    displayName: NVIDIA NIM Operator
+    valueOverrideKeys: [nimoperator, nim]
+    helm:
+      defaultRepository: https://helm.ngc.nvidia.com/nvidia
+      defaultChart: k8s-nim-operator
+      defaultVersion: "3.1.0"
+      defaultNamespace: nvidia-nim
+    healthCheck: {assertFile: checks/k8s-nim-operator/health-check.yaml}
+    nodeScheduling:
+      # The chart's Job that upgrades the CRDs takes the tolerations, but has no selector.
+      system: {nodeSelectorPaths: [operator.nodeSelector], tolerationPaths: [operator.tolerations]}
+
+  - name: kubeflow-trainer
+    displayName: Kubeflow Trainer
+    valueOverrideKeys: [kubeflowtrainer, trainer]
+    helm:
+      defaultRepository: oci://ghcr.io/kubeflow/charts
+      defaultChart: kubeflow-trainer
+      defaultVersion: "2.2.0"
+      defaultNamespace: kubeflow
+    hasSelfRefCRDs: true
+    manifestsUseChartCRDs: true
+    ownsCRDs: true
+    # A cluster may have its own install of either.
+    ownsCRDsExcludeSubcharts: [jobset, lws]
+    healthCheck: {assertFile: checks/kubeflow-trainer/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [manager.nodeSelector, jobset.controller.nodeSelector]
+        tolerationPaths: [manager.tolerations, jobset.controller.tolerations]
+      accelerated:
+        nodeSelectorPaths: [acceleratedNodeSelector]
+        tolerationPaths: [acceleratedTolerations]
+      perNodeTolerationPaths: []
+    validations: [{function: CheckGKETCPXOInterfacesCoherence, severity: error}]
+
+  - name: slinky-slurm-operator-crds
+    displayName: Slurm operator CRDs
+    valueOverrideKeys: [slinkyslurmoperatorcrds, slurmoperatorcrds]
+    helm:
+      defaultRepository: oci://ghcr.io/slinkyproject/charts
+      defaultChart: slurm-operator-crds
+      defaultVersion: "1.2.0"
+      defaultNamespace: slinky
+    healthCheck: {assertFile: checks/slinky-slurm-operator-crds/health-check.yaml}
+
+  - name: slinky-slurm-operator
+    displayName: Slurm operator
+    valueOverrideKeys: [slinkyslurmoperator, slurmoperator, slurm]
+    helm:
+      defaultRepository: oci://ghcr.io/slinkyproject/charts
+      defaultChart: slurm-operator
+      defaultVersion: "1.2.0"
+      defaultNamespace: slinky
+    healthCheck: {assertFile: checks/slinky-slurm-operator/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [operator.nodeSelector, webhook.nodeSelector]
+        tolerationPaths: [operator.tolerations, webhook.tolerations]
+
+  - name: slinky-slurm
+    displayName: Slurm cluster
+    valueOverrideKeys: [slinkyslurm, slurmcluster]
+    secretKeys: {sssd.conf: sssd.secretRef}
+    helm:
+      defaultRepository: oci://ghcr.io/slinkyproject/charts
+      defaultChart: slurm
+      defaultVersion: "1.2.0"
+      defaultNamespace: slurm
+    healthCheck: {assertFile: checks/slinky-slurm/health-check.yaml}
+    nodeScheduling:
+      system:
+        requireNodeSelector: true
+        nodeSelectorPaths:
+          - controller.podSpec.nodeSelector
+          - restapi.podSpec.nodeSelector
+          - loginsets.slinky.podSpec.nodeSelector
+          - accounting.podSpec.nodeSelector
+        tolerationPaths:
+          - controller.podSpec.tolerations
+          - restapi.podSpec.tolerations
+          - loginsets.slinky.podSpec.tolerations
+          - accounting.podSpec.tolerations
+      accelerated:
+        requireNodeSelector: true
+        nodeSelectorPaths: [nodesets.slinky.podSpec.nodeSelector]
+        tolerationPaths: [nodesets.slinky.podSpec.tolerations]
+      perNodeTolerationPaths: []
+    storageClassPaths: [controller.persistence.storageClassName]
+    sharedStorageClassPaths: [storage.home.storageClassName, storage.data.storageClassName]
+
+  - name: mariadb-operator-crds
+    displayName: MariaDB operator CRDs
+    valueOverrideKeys: [mariadboperatorcrds]
+    helm:
+      defaultRepository: oci://ghcr.io/mariadb-operator/charts
+      defaultChart: mariadb-operator-crds
+      defaultVersion: "26.6.0"
+      defaultNamespace: mariadb-system
+    healthCheck: {assertFile: checks/mariadb-operator-crds/health-check.yaml}
+
+  - name: mariadb-operator
+    displayName: MariaDB operator
+    valueOverrideKeys: [mariadboperator]
+    helm:
+      defaultRepository: oci://ghcr.io/mariadb-operator/charts
+      defaultChart: mariadb-operator
+      defaultVersion: "26.6.0"
+      defaultNamespace: mariadb-system
+    healthCheck: {assertFile: checks/mariadb-operator/health-check.yaml}
+    nodeScheduling:
+      system:
+        nodeSelectorPaths: [nodeSelector, webhook.nodeSelector, certController.nodeSelector]
+        tolerationPaths: [tolerations, webhook.tolerations, certController.tolerations]
+    validations: [{function: CheckMariaDBOperatorOwnershipCoherence, severity: error}]
+
+  - name: slurm-accounting-mariadb
+    displayName: Slurm accounting database
+    valueOverrideKeys: [slurmaccountingmariadb]
+    helm:
+      defaultRepository: oci://ghcr.io/mariadb-operator/charts
+      defaultChart: mariadb-cluster
+      defaultVersion: "26.6.0"
+      defaultNamespace: slurm
+    healthCheck: {assertFile: checks/slurm-accounting-mariadb/health-check.yaml}
+    nodeScheduling:
+      system:
+        requireNodeSelector: true
+        nodeSelectorPaths: [mariadb.nodeSelector]
+        tolerationPaths: [mariadb.tolerations]
+    storageClassPaths: [mariadb.storage.storageClassName]

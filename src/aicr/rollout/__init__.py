@@ -1,1 +1,0 @@
-"""A bundle and a live cluster: installing, comparing and removing."""

@@ -1,1 +1,0 @@
-"""Bundle-time validations. The registry says which apply; they judge the final values."""

@@ -1,1 +1,0 @@
-"""The outside world: files, downloads and other programs."""

@@ -1,1 +1,0 @@
-"""Is what the recipe names installed and healthy?"""
