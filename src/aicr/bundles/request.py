@@ -16,15 +16,30 @@ from aicr.core.request import Option, Request
 BundleArgument = Annotated[
     str, Option("a folder, oci://... or oci-layout:...", "BUNDLE", is_positional=True)
 ]
+ChartFolder = Annotated[
+    str,
+    Option(
+        "folders or archives named after charts; others are pulled",
+        "DIR",
+        config="bundle.deployment.charts",
+        is_path=True,
+    ),
+]
+RegistryMirror = Annotated[
+    str,
+    Option(
+        "the registry that holds copies of the charts and images",
+        "HOST[/PREFIX]",
+        config="bundle.registry.mirror",
+        empty="given",
+    ),
+]
 
 
 class ChartOptions(Request, frozen=True):
     title = "charts"
 
-    charts: Annotated[
-        str,
-        Option("folders or archives named after charts; others are pulled", "DIR", is_path=True),
-    ] = ""
+    charts: ChartFolder = ""
     offline: Annotated[bool, Option("pull no chart: use only --charts and the cache")] = False
 
 
@@ -55,24 +70,8 @@ class SupplyOptions(Request, frozen=True):
             "carry every chart in the bundle", config="bundle.deployment.vendorCharts", http=True
         ),
     ] = False
-    registry_mirror: Annotated[
-        str,
-        Option(
-            "pull charts and images from there",
-            "HOST[/PREFIX]",
-            config="bundle.registry.mirror",
-            empty="given",
-        ),
-    ] = ""
-    charts: Annotated[
-        str,
-        Option(
-            "charts that need not be downloaded",
-            "DIR",
-            config="bundle.deployment.charts",
-            is_path=True,
-        ),
-    ] = ""
+    registry_mirror: RegistryMirror = ""
+    charts: ChartFolder = ""
 
     @property
     def needs_charts(self) -> bool:

@@ -1,4 +1,4 @@
-"""`check`: running the rules on a rendered bundle, and applying the user's waivers."""
+"""`check`: running the rules on a rendered bundle."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,20 +11,17 @@ from aicr.bundles.rendering.releases import render
 from aicr.bundles.request import ChartOptions
 from aicr.checks.model import NOT_CHECKED, NotRecordedError, RenderedBundle, Rule
 from aicr.checks.rules import all_rules
+from aicr.checks.waivers import Waiver, Waivers
 from aicr.clients.charts.store import ChartStore
 from aicr.clients.kube.connection import ConfigMapConnection
 from aicr.clients.oci.references import PullTransport
 from aicr.core.documents.secrets import credential_texts, scrubber
-from aicr.core.errors import InvalidInputError, Location, Problem, suggest
+from aicr.core.errors import InvalidInputError, Location, Problem
 from aicr.core.findings import Finding, has_errors
-from aicr.core.request import Given, Option, Request
+from aicr.core.request import Option, Request
 from aicr.recipe.request import CatalogOptions, read_snapshot
 from aicr.recipe.snapshot.inventory import inventory_of
 from aicr.recipe.snapshot.model import Snapshot
-
-Waivers = Annotated[
-    tuple[Given, ...], Option("accept that rule's findings", "RULE[:RELEASE]=REASON", Given)
-]
 
 
 class RenderOptions(Request, frozen=True):
@@ -58,22 +55,6 @@ class CheckOptions(Request, frozen=True):
             )
 
 
-class Waiver(NamedTuple):
-    rule: str
-    # Empty: any.
-    release: str
-    object: str
-    reason: str
-    at: Location
-
-    def covers(self, finding: Finding) -> bool:
-        return (
-            self.rule == finding.rule
-            and self.release in ("", finding.release)
-            and self.object in ("", finding.object)
-        )
-
-
 class Checked(NamedTuple):
     bundle: RenderedBundle
     rules: Sequence[Rule]
@@ -88,7 +69,6 @@ class Checked(NamedTuple):
 def check(
     root: Path, options: CheckOptions, store: ChartStore, *, previous: Path | None = None
 ) -> Checked:
-    waivers = [parse_waiver(text, at) for text, at in options.waive]
     bundle = render_bundle(
         root,
         options.render.catalog,
@@ -97,7 +77,7 @@ def check(
         previous=previous,
         inspects_images=options.inspect_images,
     )
-    return run_rules(bundle, all_rules(), waivers, allow_unchecked=options.allow_unchecked)
+    return run_rules(bundle, all_rules(), options.waive, allow_unchecked=options.allow_unchecked)
 
 
 def render_bundle(
@@ -157,22 +137,6 @@ def run_rules(
         if not any(map(e.covers, findings))
     ]
     return Checked(bundle, rules, findings, warnings)
-
-
-def parse_waiver(text: str, at: Location) -> Waiver:
-    target, _, reason = text.partition("=")
-    rule, release, found = [*target.split(":", 2), "", ""][:3]
-    if rule == NOT_CHECKED:
-        hint = "give --allow-unchecked instead"
-        raise InvalidInputError(f"{rule} cannot be waived", at=at, hint=hint, code="unwaivable")
-    if rule not in (names := [each.name for each in all_rules()]):
-        hint = suggest(rule, names, "rules")
-        raise InvalidInputError(f"unknown rule {rule!r}", at=at, hint=hint, code="unknown-rule")
-    if not reason.strip():
-        message = f"the waiver of {rule} has no reason"
-        hint = "write RULE[:RELEASE[:OBJECT]]=REASON"
-        raise InvalidInputError(message, at=at, hint=hint, code="waiver-without-reason")
-    return Waiver(rule, release, found, reason.strip(), at)
 
 
 def _unchecked(code: str, message: str, step: str, release: str = "") -> Finding:

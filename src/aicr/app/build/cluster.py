@@ -1,12 +1,13 @@
 """One config to its recipe and bundle, as `aicr recipe` and then `aicr bundle` would make them."""
 
+import functools
 import os
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import Annotated, NamedTuple
 
 from aicr.app.build.outputs import BuiltBundle, BuiltRecipe, differences, output_of, update
-from aicr.app.build.stamps import Stamp, forget_shared_inputs
+from aicr.app.build.stamps import Stamp, state_of_shared_inputs
 from aicr.app.cli.commands.recipe import RecipeRequest
 from aicr.app.cli.results import format_for, formatted
 from aicr.app.config.loading import ConfigFile
@@ -92,7 +93,7 @@ class ClusterBuilder:
     def __init__(self, options: BuildOptions) -> None:
         self._options, self._environment = options, dict(os.environ)
         self._catalogs: dict[tuple[str, bool], Catalog] = {}
-        forget_shared_inputs()
+        self._shared_state = functools.cache(state_of_shared_inputs)
 
     def bind(self, request: type[R], config: ConfigFile) -> R:
         """The build's own flags serve many clusters, so one may go unused as a variable may."""
@@ -129,7 +130,7 @@ class ClusterBuilder:
         has_recipe, has_bundle = config.get("recipe.output.path"), "bundle" in config.spec
         resolving = self.bind(RecipeRequest, config) if has_recipe else None
         bundling = self.bind(BundleRequest, config) if has_bundle else None
-        stamp = Stamp(config, resolving, bundling)
+        stamp = Stamp(config, resolving, bundling, self._shared_state)
         if not self._options.check and (earlier := stamp.warnings_if_current()) is not None:
             warnings += earlier
             return Outcome(State.CURRENT)

@@ -6,10 +6,9 @@ reads none.
 """
 
 import contextlib
-import functools
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -43,7 +42,11 @@ class Stamp:
     """Make it before the build reads anything, so that an edit meanwhile is seen next time."""
 
     def __init__(
-        self, config: ConfigFile, recipe: RecipeRequest | None, bundle: BundleRequest | None
+        self,
+        config: ConfigFile,
+        recipe: RecipeRequest | None,
+        bundle: BundleRequest | None,
+        shared_state: Callable[[str], str],
     ) -> None:
         requests = [each for each in (recipe, bundle) if each]
         outputs = [each.output for each in requests]
@@ -56,7 +59,7 @@ class Stamp:
         read = [name for name in (*named, *value_files, *configs) if name not in outputs]
         self._inputs = ""
         if all(map(is_local, (*read, *outputs))) and not any(map(given.get, _NEVER_SKIPPED)):
-            shared = _shared_state(given.get("--data", ""))
+            shared = shared_state(given.get("--data", ""))
             self._inputs = _digest((Path.cwd(), config.spec, given, shared, *_contents(read)))
 
     def warnings_if_current(self) -> tuple[Problem, ...] | None:
@@ -85,13 +88,8 @@ class Stamp:
         return _digest(_statuses(self._outputs))
 
 
-def forget_shared_inputs() -> None:
-    _shared_state.cache_clear()
-
-
-@functools.cache
-def _shared_state(catalog: str) -> str:
-    """Of what many clusters read, once for each build."""
+def state_of_shared_inputs(catalog: str) -> str:
+    """aicr's own files and a catalog's, which many clusters of a build read."""
     return _digest((*_statuses([str(Path(aicr.__file__).parent)]), *_contents([catalog])))
 
 

@@ -21,7 +21,7 @@ from aicr.bundles.mirror.stack_charts import as_contents, rendered_releases
 from aicr.bundles.reading import read_bundle, recipe_in
 from aicr.bundles.rendering.images import Mention, Use, deployers_images, downloads_of, pulls_of
 from aicr.bundles.rendering.releases import RenderedRelease
-from aicr.bundles.request import BundleOptions, ChartOptions, StackOptions
+from aicr.bundles.request import BundleOptions, ChartOptions, RegistryMirror, StackOptions
 from aicr.bundles.sources import RecipeSource
 from aicr.bundles.stack.build import build_stack
 from aicr.bundles.stack.settings import Settings
@@ -45,25 +45,8 @@ _Entry = TypeVar("_Entry", Chart, Image, File)
 
 class MirrorOptions(Request, frozen=True):
     bundle: Annotated[str, Option("a folder or oci://..., in place of a recipe", "BUNDLE")] = ""
-    registry_mirror: Annotated[
-        str,
-        Option(
-            "give each entry's place in it",
-            "HOST[/PREFIX]",
-            config="bundle.registry.mirror",
-            empty="given",
-        ),
-    ] = ""
-    charts: Annotated[
-        str,
-        Option(
-            "folders or archives named after charts; others are pulled",
-            "DIR",
-            config="bundle.deployment.charts",
-            is_path=True,
-        ),
-    ] = ""
-    offline: Annotated[bool, Option("pull no chart: use only --charts and the cache")] = False
+    registry_mirror: RegistryMirror = ""
+    charts: ChartOptions = ChartOptions()
     nodes: NodeOptions = NodeOptions()
     source: RecipeSource = RecipeSource()
     stack: StackOptions = StackOptions()
@@ -91,8 +74,7 @@ def listed(options: MirrorOptions, bundle: Path | None = None) -> Listed:
     given = options.given.get("--registry-mirror")
     mirror = Mirror.parse(*given) if given else None
     stated = {"os": nodes.node_os, "arch": nodes.node_arch, "kernel": nodes.node_kernel}
-    charts = ChartOptions(options.charts, options.offline)
-    store = chart_store(charts, options.transport, options.bundle)
+    store = chart_store(options.charts, options.transport, options.bundle)
     snapshot = read_snapshot(recipe.resolve.snapshot, recipe.connection)
     catalog = recipe.catalog.open_for(bundle)
     with tempfile.TemporaryDirectory(prefix="aicr-") as folder:

@@ -12,7 +12,8 @@ from typing import Annotated
 from aicr.bundles.rendering.objects import Rendered
 from aicr.bundles.request import ChartOptions
 from aicr.checks.model import RenderedBundle
-from aicr.checks.run import Checked, Waivers, parse_waiver, render_bundle, run_rules
+from aicr.checks.run import Checked, render_bundle, run_rules
+from aicr.checks.waivers import Waivers
 from aicr.clients.charts.store import ChartStore
 from aicr.clients.kube.client import Cluster
 from aicr.clients.kube.errors import ClusterError
@@ -76,8 +77,7 @@ def check_fit(root: Path, cluster: Cluster, options: DeployOptions, store: Chart
     rules = fit_rules(
         cluster, take_over=script.take_over, allow_unlabelled=script.allow_unlabelled_nodes
     )
-    given = [parse_waiver(text, at) for text, at in options.waive]
-    waivers = [each for each in given if any(each.rule == rule.name for rule in rules)]
+    waivers = [each for each in options.waive if any(each.rule == rule.name for rule in rules)]
     bundle = render_bundle(root, options.catalog, store, snapshot_of_api(cluster))
     return run_rules(bundle, rules, waivers, allow_unchecked=options.allow_unchecked)
 
