@@ -54,8 +54,9 @@ def no_real_cluster(tmp_path_factory):
             patch.delenv(name)
         for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
             patch.delenv(name, raising=False)
-        # Helm and kubectl run thousands of times, and spend a third of each run collecting garbage.
+        # The tests' many Go programs share few cores, so garbage and idle threads cost them most.
         patch.setenv("GOGC", "400")
+        patch.setenv("GOMAXPROCS", "1")
         patch.setenv("HOME", str(home))
         patch.setenv("KUBECONFIG", str(kubeconfig))
         yield

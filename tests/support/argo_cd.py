@@ -13,8 +13,6 @@ NAMESPACE = "argocd"
 APPLICATIONS = f"/apis/argoproj.io/v1alpha1/namespaces/{NAMESPACE}/applications"
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-# With Go's default, both programs spend much of their time collecting garbage.
-_ENVIRONMENT = {"GOGC": "400"}
 _prepared, _running = weakref.WeakSet(), weakref.WeakSet()
 
 
@@ -61,7 +59,6 @@ def start(sandbox):
         "argocd-repo-server",
         [argocd, *cache, *addresses, f"--port={repo}", f"--metrics-port={repo_metrics}"],
         {
-            **_ENVIRONMENT,
             "ARGOCD_BINARY_NAME": "argocd-repo-server",
             "ARGOCD_GPG_ENABLED": "false",
             "ARGOCD_ASK_PASS_SOCK": str(sandbox.folder / "ask-pass.sock"),
@@ -75,7 +72,6 @@ def start(sandbox):
         "argocd-application-controller",
         [argocd, "-n", NAMESPACE, *cache, *flags, "--enable-k8s-event=none"],
         {
-            **_ENVIRONMENT,
             "ARGOCD_BINARY_NAME": "argocd-application-controller",
             "ARGOCD_FAKE_IN_CLUSTER": "true",
             "ARGOCD_SYNC_WAVE_DELAY": "0",

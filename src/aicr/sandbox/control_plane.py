@@ -28,6 +28,9 @@ _PORT_ATTEMPTS = 5
 # etcd wants them named host:port. Being relative, they fit the limit on a socket path's length.
 _ETCD_CLIENTS = "unix://localhost:2379"
 _ETCD_PEERS = "unix://localhost:2380"
+# With Go's default of 100, the API server spends a third of its time collecting garbage.
+_GO_DEFAULTS = {"GOGC": "200"}
+_GO_VARIABLES = ("GOGC", "GOMAXPROCS", "GOMEMLIMIT")
 
 
 class ProcessDiedError(UnavailableError):
@@ -69,14 +72,15 @@ class ProcessGroup:
         command: Sequence[str | Path],
         environment: Mapping[str, str] | None = None,
     ) -> None:
-        """Nothing is inherited from our environment: no proxy, kubeconfig or ETCD_ setting."""
+        """Of our environment it gets only Go's tuning: no proxy, kubeconfig or ETCD_ setting."""
+        tuning = _GO_DEFAULTS | {key: os.environ[key] for key in _GO_VARIABLES if key in os.environ}
         home = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PATH": os.defpath}
         with self._log(name).open("wb") as log:
             try:
                 self._running[name] = subprocess.Popen(
                     command,
                     cwd=self.folder,
-                    env={**home, **(environment or {})},
+                    env={**home, **tuning, **(environment or {})},
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,

@@ -95,7 +95,12 @@ def _has_kind(releases: Sequence[Release], kind: str) -> bool:
     """In manifests of the catalog. What a remote chart holds is not known when bundling."""
     charts = (release.chart for release in releases if isinstance(release.chart, ManifestChart))
     texts = (manifest.text for chart in charts for manifest in chart.manifests)
-    return any(re.search(rf"\bkind\W+{re.escape(kind)}\b", t) for t in texts if kind in t)
+    return any(kind in _kinds_in(text) for text in texts)
+
+
+@functools.lru_cache(maxsize=64)
+def _kinds_in(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\bkind\W+(?=(\w+))", text))
 
 
 def _subject(releases: Sequence[Release]) -> ManifestChart | None:
