@@ -72,6 +72,7 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/snapshot.py
 	$(BIN)/python benchmarks/check.py $(if $(CHARTS),--charts "$(CHARTS)")
 	$(BIN)/python benchmarks/rollout.py
+	$(if $(IMAGES),$(BIN)/python benchmarks/rehearsal.py --charts "$(CHARTS)" --images "$(IMAGES)")
 
 # atheris stays out of .venv, since only the fuzzers need it and it has wheels for few platforms.
 build/fuzz/venv/.installed: pyproject.toml

@@ -90,3 +90,28 @@ def test_an_owned_crd_that_the_controller_leaves_behind(checking, deployer, name
     said = str(checking.findings("crd-upgrade", "--previous", old))
 
     assert {n for n in ("same", "changed", "added", "foreign") if f"widgets.{n}." in said} == named
+
+
+@pytest.mark.parametrize(
+    ("deployer", "crd", "release", "expected"),
+    [
+        ("fleet", "widgets.example.com", "other", ["warning"]),
+        ("fleet", "widgets.example.com", "app", []),
+        ("fleet", "gadgets.example.com", "other", []),
+        ("flux", "widgets.example.com", "other", []),
+    ],
+)
+def test_fleets_first_install_may_fail_on_a_crd_that_exists(
+    checking, deployer, crd, release, expected
+):
+    checking.component("app", SETTINGS, files={"crds/a.yaml": charts.crd("example.com")})
+    checking.bundle(f"--deployer={deployer}")
+    snapshot = snapshot_of(
+        [node("a")],
+        objects=[({"kind": "CustomResourceDefinition", "name": crd}, {})],
+        releases=[({"name": release, "namespace": "app"}, {"status": "deployed"})],
+    )
+
+    found = checking.findings("crd-conflict", snapshot=snapshot)
+
+    assert [each["severity"] for each in found] == expected

@@ -13,17 +13,26 @@ pytestmark = pytest.mark.cluster
 
 
 @pytest.fixture
-def sandbox(own_sandbox, gpus):
+def sandbox(controllers_sandbox, own_sandbox):
+    return controllers_sandbox or own_sandbox
+
+
+@pytest.fixture
+def gpus(controllers_sandbox, sandbox):
     """Each deployer makes a first install: the CRD and the Job's account are its own to create."""
-    yield own_sandbox
-    api = own_sandbox.api
+    cluster = gpu_stack.GpuCluster(sandbox)
+    yield cluster
+    if controllers_sandbox:
+        return
+    api = sandbox.api
     api.delete(f"{CRDS}/clusterpolicies.nvidia.com")
     eventually(lambda: not api.find(f"{CRDS}/clusterpolicies.nvidia.com"))
     for path in (f"/api/v1/namespaces/{OPERATOR}/serviceaccounts", f"{RBAC}/clusterrolebindings"):
         api.delete(f"{path}?labelSelector=aicr.run/job")
+    cluster.reset()
 
 
-def test_reroll(common_flags, driver, cluster, gpus, data, repository):
+def test_reroll(gpus, common_flags, driver, cluster, data, repository):
     gpu_stack.publish(data, repository, dra_namespace=cluster.namespace)
     flags = (*with_usual_retries(common_flags), "--gate-window=500ms")
     data.bundle(*flags)

@@ -116,7 +116,7 @@ def test_without_a_gate_health_is_awaited_and_a_stuck_sync_can_be_ended(
     cluster.await_held("app")
     await_log(driver, "db", "app: is syncing")
 
-    driver.follow_readme("Retry", f"{driver.prefix}app", block=1)
+    driver.follow_readme("Retry", block=1, APPLICATION=f"{driver.prefix}app")
     await_log(driver, "db", "app: its sync failed")
     assert not has(cluster, "db")
 

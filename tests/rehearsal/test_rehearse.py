@@ -6,6 +6,7 @@ from support import charts, gpu_stack
 from support.checking import manifest, node, snapshot_of, workload
 from support.commands import aicr, files_of
 from support.gpu_stack import DRA, EVICTION_LABEL, NEW, OLD, OPERATOR
+from support.rehearsing import rehearsed, results, said
 
 pytestmark = pytest.mark.cluster
 
@@ -20,22 +21,6 @@ TIERS = {
 
 def templated(found):
     return json.dumps(found).replace('"{{', "{{").replace('}}"', "}}")
-
-
-def rehearsed(checking, *flags, snapshot=None, code=0):
-    flags += ("--snapshot", checking.data.write("../snapshot.json", snapshot)) if snapshot else ()
-    common = ("--charts", checking.charts, "--offline", *checking.data.flags, "--format=json")
-    result = aicr("rehearse", checking.root, *common, *flags)
-    assert result.code == code, result.err + result.out
-    return json.loads(result.out)
-
-
-def results(report):
-    return {each["name"]: each["result"] for each in report["releases"]}
-
-
-def said(report, release):
-    return " | ".join(each["message"] for each in report["findings"] if each["release"] == release)
 
 
 def four_components(checking):

@@ -5,6 +5,7 @@ import pytest
 DECLARED = (
     # Other people's files, which the project cannot carry.
     "AICR_TEST_CHARTS does not name a folder of charts",
+    "AICR_TEST_IMAGES does not name an OCI layout",
     "upstream's data files are not at",
     # The `limits` of a driver in support/drivers.
     "a limit of the deployer",

@@ -12,6 +12,7 @@ from aicr.core.documents.tree import lookup, parse_path
 from aicr.core.kube.nodes import GPU_RESOURCE
 from aicr.core.kube.placement import CORDON, NO_NODE, Placement, Requirement, placement_of
 from aicr.core.kube.quantities import is_extended, maps_in, parse_quantity, requests_of, spell
+from aicr.core.kube.scheduling import Taint
 
 # Kubernetes, autoscalers and CSI or CNI agents set these while a node starts, ails or leaves.
 _TEMPORARY_TAINTS = (
@@ -143,11 +144,16 @@ def _taint_obstacles(of: Coverage, group: NodeGroup, gates: frozenset[str]) -> I
             continue
         # The ExtendedResourceToleration admission plugin, where it is on, adds the toleration.
         may_be_added = taint.key in of.requests and of.workload.kind != "DaemonSet"
-        is_temporary = taint.key.startswith(_TEMPORARY_TAINTS) or taint.key.endswith(
-            "/agent-not-ready"
-        )
-        is_certain = not (is_temporary or may_be_added or taint.key in gates)
+        is_certain = not (_is_temporary(taint) or may_be_added or taint.key in gates)
         yield Obstacle("taint", f"has the untolerated taint {taint}", is_certain)
+
+
+def _is_temporary(taint: Taint) -> bool:
+    return taint.key.startswith(_TEMPORARY_TAINTS) or taint.key.endswith("/agent-not-ready")
+
+
+def is_lasting(taint: Taint, bundle: RenderedBundle) -> bool:
+    return not _is_temporary(taint) and taint.key not in _gate_keys(bundle)
 
 
 def _shortages(of: Coverage, group: NodeGroup, has_plugin: bool) -> Iterator[Obstacle]:

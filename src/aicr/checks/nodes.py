@@ -9,7 +9,7 @@ from aicr.core.documents.tree import lookup, parse_path
 from aicr.core.kube.nodes import shows_gpus
 from aicr.core.kube.placement import Placement
 from aicr.recipe.snapshot.inventory import Node
-from aicr.recipe.snapshot.model import Snapshot
+from aicr.recipe.snapshot.model import Item, Snapshot
 
 
 class NodeGroup(NamedTuple):
@@ -44,7 +44,7 @@ def node_groups(bundle: RenderedBundle, placements: Sequence[Placement]) -> list
     requirements = {each for placement in placements for each in placement.requirements}
     keys = sorted({each.key for each in requirements})
     named = {name for each in requirements if each.is_of_the_name for name in each.values}
-    probed = set(probed_gpu_nodes(bundle.snapshot, nodes))
+    probed = probed_gpu_counts(bundle.snapshot, nodes)
     accelerated = tier_selector(bundle, "accelerated").items()
     members: dict[tuple[Any, ...], list[Node]] = {}
     for node in nodes:
@@ -88,15 +88,25 @@ def label_predictions(bundle: RenderedBundle) -> Iterator[Prediction]:
             yield Prediction(release.name, rule.nodes == "gpu", rule.labels_for(values), undecided)
 
 
-def probed_gpu_nodes(snapshot: Snapshot, nodes: Sequence[Node]) -> Iterator[str]:
+def probed_pools(snapshot: Snapshot, nodes: Sequence[Node]) -> Iterator[tuple[Item, list[str]]]:
+    """Each with its nodes or, where those cannot be told, with the one that was probed."""
     pools = snapshot.subtype("NodeTopology", "pools")
     by_name = {node.name: node for node in nodes}
     for pool in pools.items if pools else ():
-        probed = by_name.get(pool.text("node") or "")
-        if probed and (pool.text("gpu-count") or "0") != "0":
+        if probed := by_name.get(pool.text("node") or ""):
             marks = _pool_labels(probed.labels, pool.text("name") or "").items()
             members = [node.name for node in nodes if marks and marks <= node.labels.items()]
-            yield from members if str(len(members)) == pool.text("node-count") else [probed.name]
+            yield pool, members if str(len(members)) == pool.text("node-count") else [probed.name]
+
+
+def probed_gpu_counts(snapshot: Snapshot, nodes: Sequence[Node]) -> dict[str, str]:
+    """By node, for those that have any."""
+    return {
+        name: count
+        for pool, members in probed_pools(snapshot, nodes)
+        for name in members
+        if (count := pool.text("gpu-count") or "0") != "0"
+    }
 
 
 def _pool_labels(labels: Mapping[str, str], pool: str) -> dict[str, str]:

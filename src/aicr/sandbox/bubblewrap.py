@@ -20,7 +20,7 @@ REQUIREMENTS = (
     "Ubuntu 24.04, put a bwrap on PATH that has a profile; in a container, allow them and "
     "unmask /proc"
 )
-_NOBODY = "65534"
+NOBODY = "65534"
 _BIN = "/opt/bin"
 _AUTHORITIES = "/etc/ssl/authorities.pem"
 _SYSTEM = (
@@ -98,7 +98,7 @@ class ConfinedProcess:
 
 def _confinement(mounts: Mapping[str, Path]) -> Iterator[str]:
     yield from ("--unshare-user", "--unshare-pid", "--as-pid-1")
-    yield from ("--uid", _NOBODY, "--gid", _NOBODY, "--cap-drop", "ALL", "--die-with-parent")
+    yield from ("--uid", NOBODY, "--gid", NOBODY, "--cap-drop", "ALL", "--die-with-parent")
     for path in (*_SYSTEM, *_python_libraries()):
         yield from ("--ro-bind-try", path, path)
     # The interpreter that a virtual environment was made from.

@@ -114,10 +114,12 @@ class ProcessGroup:
         return self.folder / f"{name}.log"
 
 
-def start(group: ProcessGroup, programs: Mapping[str, Path], credentials: Credentials) -> Api:
+def start(
+    group: ProcessGroup, programs: Mapping[str, Path], credentials: Credentials, *api_flags: str
+) -> Api:
     """Return once pods can be created."""
     _start_etcd(group, programs["etcd"])
-    api = _start_api_server(group, programs["kube-apiserver"], credentials)
+    api = _start_api_server(group, programs["kube-apiserver"], credentials, api_flags)
     webhooks.install_policy(api, credentials)
     # A copy of their own, as the user may edit theirs.
     kubeconfig = credentials.write_kubeconfig(group.folder / "controllers.kubeconfig", api.url)
@@ -165,8 +167,11 @@ def _start_etcd(group: ProcessGroup, program: Path) -> None:
     group.start("etcd", [program, *flags], {"ETCD_UNSUPPORTED_ARCH": "arm64"} if on_arm else {})
 
 
-def _start_api_server(group: ProcessGroup, program: Path, credentials: Credentials) -> Api:
+def _start_api_server(
+    group: ProcessGroup, program: Path, credentials: Credentials, more_flags: Sequence[str]
+) -> Api:
     flags = [
+        *more_flags,
         f"--etcd-servers={_ETCD_CLIENTS}",
         f"--bind-address={LOOPBACK}",
         f"--advertise-address={LOOPBACK}",

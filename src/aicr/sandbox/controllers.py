@@ -1,5 +1,6 @@
 """The simulated controllers: a cloud's volumes and load balancers, and operators of nodes."""
 
+import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -12,7 +13,7 @@ from aicr.incluster.workloads import NODES, PODS, dig, full_name, labels, name_o
 from aicr.recipe.catalog.registry import NodeLabelRule
 from aicr.sandbox.api import ApiError
 from aicr.sandbox.gpu_operator.controller import run_gpu_operator
-from aicr.sandbox.nodes import has_gpus
+from aicr.sandbox.nodes import FEATURES, has_gpus
 from aicr.sandbox.simulation import Changes, Simulated, Simulation
 
 # By Helm release: the labels that nodes get once it is installed.
@@ -27,7 +28,7 @@ _PROVISIONER = "sandbox.aicr.run/simulated"
 _CURRENT_RELEASES = (
     "owner=helm,status in (pending-install,pending-upgrade,pending-rollback,deployed)"
 )
-_NFD_WORKERS = "app.kubernetes.io/name=node-feature-discovery,role=worker"
+_NFD_WORKER = {"app.kubernetes.io/name": "node-feature-discovery", "role": "worker"}
 # Of the many labels that NFD sets, one that the kernel of every distribution gets.
 _ON_EVERY_NODE = f"{NFD}kernel-config.NO_HZ"
 _ON_GPU_NODES = f"{NFD}pci-0302_10de.present"
@@ -116,14 +117,22 @@ def _apply_rules(simulation: Simulation, rules: Sequence[NodeLabelRule], values:
                 for key, value in rule.labels_for(values).items():
                     if key not in labels(node):
                         missing.setdefault(key, value)
+        if any(key.startswith(NFD) for key in missing):
+            missing |= _features(node)
         if missing:
             _add_labels(simulation, node, missing)
+
+
+def runs_nfd_workers(daemon_set: Tree) -> bool:
+    own = dig(daemon_set, "spec", "template", "metadata", "labels") or {}
+    return _NFD_WORKER.items() <= own.items()
 
 
 def discover_features(simulation: Simulation) -> None:
     """Node Feature Discovery labels a node once its worker runs there."""
     seen: set[str] = set()
-    for pod in simulation.objects(PODS.path(), labelSelector=_NFD_WORKERS):
+    selector = ",".join(map("=".join, _NFD_WORKER.items()))
+    for pod in simulation.objects(PODS.path(), labelSelector=selector):
         if ready_since(pod) and pod["metadata"]["uid"] not in seen:
             seen.add(pod["metadata"]["uid"])
             label = partial(_discover, simulation, pod["spec"]["nodeName"])
@@ -133,7 +142,11 @@ def discover_features(simulation: Simulation) -> None:
 def _discover(simulation: Simulation, name: str) -> None:
     if node := simulation.api.find(NODES.path(name=name)):
         keys = [_ON_EVERY_NODE, _ON_GPU_NODES] if has_gpus(node) else [_ON_EVERY_NODE]
-        _add_labels(simulation, node, dict.fromkeys(keys, "true"))
+        _add_labels(simulation, node, dict.fromkeys(keys, "true") | _features(node))
+
+
+def _features(node: Tree) -> dict[str, str]:
+    return dict(json.loads(dig(node, "metadata", "annotations", FEATURES) or "{}"))
 
 
 def _add_labels(simulation: Simulation, node: Tree, added: dict[str, str]) -> None:

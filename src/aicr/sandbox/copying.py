@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 
 from aicr.bundles.rendering.objects import CRD
-from aicr.checks.nodes import probed_gpu_nodes
+from aicr.checks.nodes import probed_gpu_counts
 from aicr.core.documents.tree import Tree
 from aicr.core.errors import InvalidInputError
 from aicr.core.kube.nodes import GPU_RESOURCE, shows_gpus
@@ -21,7 +21,7 @@ from aicr.core.kube.well_known import (
 )
 from aicr.incluster.api import Resource
 from aicr.recipe.snapshot.inventory import Existing, Inventory, Node, StorageClass, inventory_of
-from aicr.recipe.snapshot.model import Measurement, Snapshot, Subtype
+from aicr.recipe.snapshot.model import Snapshot
 from aicr.sandbox.api import PARALLEL_REQUESTS, ApiError
 from aicr.sandbox.nodes import GPU_NODE_RESOURCES, NodeSpec
 from aicr.sandbox.pods import COPIED
@@ -32,6 +32,7 @@ from aicr.sandbox.simulation import Simulated
 _Apis = Mapping[str, frozenset[str]]
 
 _API_VERSIONS = {
+    "ConfigMap": "v1",
     "CronJob": "batch/v1",
     CRD: "apiextensions.k8s.io/v1",
     "DaemonSet": "apps/v1",
@@ -40,6 +41,7 @@ _API_VERSIONS = {
     "Namespace": "v1",
     "PriorityClass": "scheduling.k8s.io/v1",
     "RuntimeClass": "node.k8s.io/v1",
+    "Secret": "v1",
     "Service": "v1",
     "ServiceAccount": "v1",
     "StatefulSet": "apps/v1",
@@ -57,7 +59,7 @@ def nodes_of(snapshot: Snapshot, accelerated: Mapping[str, str] = {}) -> list[No
             hint="take a new one with `aicr snapshot`, as a user who may list nodes",
             code="not-recorded",
         )
-    probed = _probed_counts(snapshot, nodes)
+    probed = probed_gpu_counts(snapshot, nodes)
 
     def expected_gpus(node: Node) -> str:
         if (node.allocatable or {}).get(GPU_RESOURCE, "0") != "0":
@@ -68,15 +70,6 @@ def nodes_of(snapshot: Snapshot, accelerated: Mapping[str, str] = {}) -> list[No
         return probed.get(node.name, usual if is_selected or has_gpus else "")
 
     return [_spec(node, expected_gpus(node)) for node in nodes]
-
-
-def _probed_counts(snapshot: Snapshot, nodes: tuple[Node, ...]) -> dict[str, str]:
-    counts: dict[str, str] = {}
-    for pool in snapshot.items("NodeTopology", "pools"):
-        alone = Measurement("NodeTopology", (Subtype("pools", {}, items=(pool,)),))
-        members = probed_gpu_nodes(Snapshot(measurements=(alone,)), nodes)
-        counts |= dict.fromkeys(members, pool.text("gpu-count") or "")
-    return counts
 
 
 def _spec(node: Node, gpus: str) -> NodeSpec:

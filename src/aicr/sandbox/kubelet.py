@@ -1,6 +1,7 @@
 """One simulated kubelet for all nodes: it reports on pods, deletes them and serves their logs."""
 
 import heapq
+import math
 import queue
 import select
 import sys
@@ -13,6 +14,8 @@ from aicr.core.documents.tree import Tree
 from aicr.incluster.workloads import PODS, full_name
 from aicr.sandbox import pods
 from aicr.sandbox.api import RETRY_SECONDS, STRATEGIC_PATCH, ApiError
+from aicr.sandbox.containers.runtime import ContainerRuntime
+from aicr.sandbox.containers.supervisor import Supervisor
 from aicr.sandbox.credentials import Credentials, QuietHandler, TlsServer
 from aicr.sandbox.nodes import timestamp
 from aicr.sandbox.runner import Run, Runner
@@ -29,13 +32,16 @@ class _Tracked:
     first_seen: float
     reported: tuple[pods.State, str] | None = None
     refusal: str = ""
+    # Each change of a pod asks for a look, which must not start a chain of its own.
+    due: float = math.inf
 
 
 class Kubelet:
     """``watch`` and ``work`` each run in a thread until the sandbox ends."""
 
-    def __init__(self, simulation: Simulation, runner: Runner) -> None:
-        self._simulation, self._api, self._runner = simulation, simulation.api, runner
+    def __init__(self, simulation: Simulation, runner: Runner, runtime: ContainerRuntime) -> None:
+        self._simulation, self._api = simulation, simulation.api
+        self._runner, self._runtime = runner, runtime
         self._changes: queue.SimpleQueue[tuple[str, Tree]] = queue.SimpleQueue()
         self._tracked: dict[str, _Tracked] = {}
         self._due: list[tuple[float, str]] = []
@@ -52,24 +58,29 @@ class Kubelet:
                 self._track(*self._changes.get(timeout=min(max(pause, 0), _IDLE_SECONDS)))
             except queue.Empty:
                 if self._due and self._due[0][0] <= time.monotonic():
-                    self._sync(heapq.heappop(self._due)[1])
+                    self._sync(*heapq.heappop(self._due))
 
     def _track(self, change: str, pod: Tree) -> None:
         uid = pod["metadata"]["uid"]
         if change == "DELETED":
             self._tracked.pop(uid, None)
             self._runner.forget(pod)
+            self._runtime.forget(pod)
             self._simulation.stand_ins.forget(pod)
         else:
             self._tracked.setdefault(uid, _Tracked(pod, time.monotonic())).pod = pod
             self._requeue(uid, 0)
 
     def _requeue(self, uid: str, seconds: float) -> None:
-        heapq.heappush(self._due, (time.monotonic() + seconds, uid))
+        tracked, due = self._tracked[uid], time.monotonic() + seconds
+        if due < tracked.due:
+            tracked.due = due
+            heapq.heappush(self._due, (due, uid))
 
-    def _sync(self, uid: str) -> None:
-        if (tracked := self._tracked.get(uid)) is None:
+    def _sync(self, due: float, uid: str) -> None:
+        if (tracked := self._tracked.get(uid)) is None or due != tracked.due:
             return
+        tracked.due = math.inf
         try:
             if report := self._next_report(tracked):
                 if report.lasts is not None:
@@ -95,6 +106,8 @@ class Kubelet:
             return None
         if self._runner.executes(pod):
             return self._runner.sync(pod)
+        if self._runtime.executes(pod):
+            return self._runtime.sync(pod)
         if "deletionTimestamp" not in pod["metadata"]:
             stand_in = self._simulation.stand_ins.of(pod)
             return pods.simulate(pod, time.monotonic() - tracked.first_seen, stand_in)
@@ -134,9 +147,15 @@ class Kubelet:
 class LogServer(TlsServer):
     """The port that the API server calls for `kubectl logs`. A client needs the sandbox's key."""
 
-    def __init__(self, credentials: Credentials, simulation: Simulation, runner: Runner) -> None:
+    def __init__(
+        self,
+        credentials: Credentials,
+        simulation: Simulation,
+        runner: Runner,
+        runtime: ContainerRuntime,
+    ) -> None:
         super().__init__(credentials, _LogHandler, wants_certificate=True)
-        self.simulation, self.runner = simulation, runner
+        self.simulation, self.runner, self.runtime = simulation, runner, runtime
 
 
 class _LogHandler(QuietHandler):
@@ -161,7 +180,8 @@ class _LogHandler(QuietHandler):
             return
         options = dict(parse_qsl(urlsplit(self.path).query))
         unsupported = [option for option in _UNSUPPORTED if option in options]
-        is_executed = self.server.runner.executes(pod)
+        real = self.server.runtime.run_of(pod, container)
+        is_executed = real or self.server.runner.executes(pod)
         if not is_executed and (stand_in := self.server.simulation.stand_ins.of(pod)):
             log = stand_in.log
             self.send_text(HTTPStatus.OK, log if isinstance(log, str) else log.get(container, ""))
@@ -170,12 +190,12 @@ class _LogHandler(QuietHandler):
             self._answer(HTTPStatus.OK, text)
         elif unsupported:
             self._answer(HTTPStatus.BAD_REQUEST, f"logs do not support {', '.join(unsupported)}")
-        elif run := self.server.runner.run_of(pod):
+        elif run := real or self.server.runner.run_of(pod):
             self._stream(run, options)
         else:
             self._answer(HTTPStatus.BAD_REQUEST, f"pod {namespace}/{name} has not started")
 
-    def _stream(self, run: Run, options: dict[str, str]) -> None:
+    def _stream(self, run: Run | Supervisor, options: dict[str, str]) -> None:
         bytes_left = int(options.get("limitBytes", sys.maxsize))
         with run.log.open("rb") as log:
             self.send_response(HTTPStatus.OK)

@@ -10,6 +10,11 @@ from aicr.core.kube.scheduling import Taint
 from aicr.sandbox.api import LOOPBACK
 from aicr.sandbox.simulation import Simulated
 
+# Annotations for what a node has, whether or not it shows yet: its number of GPUs, and as JSON
+# the labels that Node Feature Discovery finds for it.
+GPUS, FEATURES = "hardware.aicr.run/gpus", "hardware.aicr.run/features"
+OS_IMAGE = "aicr sandbox (simulated)"
+
 _SYSTEM_RESOURCES = {"cpu": "32", "memory": "128Gi", "ephemeral-storage": "500Gi", "pods": "250"}
 GPU_NODE_RESOURCES = {"cpu": "192", "memory": "2Ti", "ephemeral-storage": "2Ti", GPU_RESOURCE: "8"}
 _CONDITIONS = dict.fromkeys(("MemoryPressure", "DiskPressure", "PIDPressure"), "False")
@@ -43,7 +48,8 @@ def standard_nodes(*, gpu_nodes: int, system_nodes: int) -> list[NodeSpec]:
 
 
 def has_gpus(node: Tree) -> bool:
-    return bool(node["status"].get("allocatable", {}).get(GPU_RESOURCE, "0") != "0")
+    offered = node["status"].get("allocatable", {}).get(GPU_RESOURCE, "0")
+    return GPUS in node["metadata"].get("annotations", {}) or offered != "0"
 
 
 def timestamp() -> str:
@@ -79,7 +85,7 @@ def node_object(spec: NodeSpec, *, kubelet_port: int, kubelet_version: str) -> T
             "nodeInfo": {
                 "architecture": spec.architecture,
                 "operatingSystem": "linux",
-                "osImage": "aicr sandbox (simulated)",
+                "osImage": OS_IMAGE,
                 "kubeletVersion": kubelet_version,
             },
         },

@@ -48,6 +48,9 @@ class Report(NamedTuple):
     simulated: bool = True
     # The state of the containers of an executed or scripted pod.
     container: Tree | None = None
+    restarts: int = 0
+    # With it, readers of the status take `message` for the pod's trouble.
+    reason: str = ""
 
     @property
     def is_final(self) -> bool:
@@ -131,6 +134,7 @@ def status(pod: Tree, report: Report, now: str) -> Tree:
 
     return {
         "phase": _PHASES.get(state, "Running"),
+        "reason": report.reason or None,
         "message": report.message,
         "startTime": started,
         "conditions": [_condition(pod, kind, is_true, now) for kind, is_true in conditions.items()],
@@ -170,7 +174,7 @@ def _container_status(container: Tree, report: Report, started: str, now: str) -
         "name": container["name"],
         "image": container["image"],
         "imageID": "",
-        "restartCount": 0,
+        "restartCount": report.restarts,
         "ready": report.state is State.READY,
         "started": "running" in state,
         "state": state,

@@ -5,7 +5,8 @@ import shutil
 import signal
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
@@ -17,6 +18,7 @@ from aicr.core.kube.nodes import is_ready
 from aicr.incluster.workloads import full_name
 from aicr.sandbox import bubblewrap, own_pods
 from aicr.sandbox.api import LOOPBACK, ApiError
+from aicr.sandbox.containers.pod_inputs import pod_token
 from aicr.sandbox.control_plane import ProcessGroup
 from aicr.sandbox.nodes import timestamp
 from aicr.sandbox.pods import Report, State
@@ -154,16 +156,10 @@ class Runner:
             root = self._node_roots.get(pod["spec"]["nodeName"])
             node = own_pods.node_mounts(pod, root)
             return {job_code.MOUNT: write_files(folder / "code", code), **node}
-        source = own_pods.token_source(pod)
-        request = {
-            "audiences": [source["audience"]] if "audience" in source else [],
-            # The API server makes a pod's token of the default lifetime last for a year.
-            "expirationSeconds": source["expirationSeconds"],
-            "boundObjectRef": {"kind": "Pod", "name": metadata["name"], "uid": metadata["uid"]},
-        }
-        account = f"{namespace}/serviceaccounts/{pod['spec']['serviceAccountName']}"
+        with _pending_if_absent():
+            token = pod_token(self._api, pod, own_pods.token_source(pod))
         identity = {
-            "token": self._required(f"{account}/token", {"spec": request})["status"]["token"],
+            "token": token,
             "ca.crt": self._authority.read_text(),
             "namespace": metadata["namespace"],
         }
@@ -172,13 +168,9 @@ class Runner:
             own_pods.ACCOUNT_MOUNT: write_files(folder / "account", identity),
         }
 
-    def _required(self, path: str, body: Tree | None = None) -> Tree:
-        try:
-            return self._api.get(path) if body is None else self._api.create(path, body)
-        except ApiError as error:
-            if error.status == HTTPStatus.NOT_FOUND:
-                raise _PendingError(str(error)) from error
-            raise
+    def _required(self, path: str) -> Tree:
+        with _pending_if_absent():
+            return self._api.get(path)
 
     def _observe(self, pod: Tree, run: Run) -> Report:
         assert run.process is not None
@@ -198,6 +190,16 @@ class Runner:
             log.write(f"aicr sandbox: {text}\n")
         self._simulation.warn(text, "pod-not-run")
         return _finish(pod, run, _START_ERROR, "StartError", reason)
+
+
+@contextmanager
+def _pending_if_absent() -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.status == HTTPStatus.NOT_FOUND:
+            raise _PendingError(str(error)) from error
+        raise
 
 
 def _end_if_due(pod: Tree, run: Run, process: bubblewrap.ConfinedProcess) -> None:

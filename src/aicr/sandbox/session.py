@@ -13,13 +13,16 @@ from typing import Self
 
 from aicr.clients import programs
 from aicr.core import signals
+from aicr.core.documents.tree import Tree
 from aicr.core.errors import AicrError, InvalidInputError, UnavailableError
 from aicr.core.progress import Progress
 from aicr.sandbox import control_plane, credentials, webhooks
 from aicr.sandbox.api import LOOPBACK, PARALLEL_REQUESTS, Api, ApiError
+from aicr.sandbox.containers import egress
+from aicr.sandbox.containers.runtime import ContainerRuntime, RealWorkloads
 from aicr.sandbox.control_plane import ProcessGroup
 from aicr.sandbox.controllers import CONTROLLERS, LabelRules, label_nodes
-from aicr.sandbox.credentials import Credentials
+from aicr.sandbox.credentials import Credentials, TlsServer
 from aicr.sandbox.kubelet import Kubelet, LogServer
 from aicr.sandbox.nodes import NodeSpec, node_object, standard_nodes
 from aicr.sandbox.runner import Runner
@@ -61,6 +64,9 @@ class Sandbox:
     ``nodes`` takes the place of the two counts. ``label_rules`` gives, for the name of a Helm
     release, the labels that nodes get once it is installed. ``job_api_port`` is the loopback
     port at which Job pods that start from now on look for the API server.
+
+    With ``runs_images``, `run_for_real` may be called, and the API server reaches no server of the
+    caller's.
     """
 
     api: Api
@@ -68,6 +74,8 @@ class Sandbox:
     kubeconfig: Path
     # The control plane and the executed pods.
     processes: ProcessGroup
+    containers: ContainerRuntime
+    simulation: Simulation
     job_api_port: int
 
     def __init__(
@@ -78,6 +86,7 @@ class Sandbox:
         *,
         nodes: Sequence[NodeSpec] | None = None,
         progress: Progress | None = None,
+        runs_images: bool = False,
     ) -> None:
         if nodes is None:
             nodes = standard_nodes(gpu_nodes=gpu_nodes, system_nodes=system_nodes)
@@ -87,6 +96,7 @@ class Sandbox:
         # By node: a folder that the probe reads in place of this machine.
         self.node_roots: dict[str, Path] = {}
         self._label_rules = label_rules or {}
+        self._runs_images = runs_images
         self.progress = progress or Progress()
         self._cleanup = ExitStack()
         self._threads: list[threading.Thread] = []
@@ -115,8 +125,24 @@ class Sandbox:
     def check(self) -> None:
         """Raise if any part of the sandbox has stopped working."""
         self.processes.check()
-        for crash in self._crashes:
+        for crash in (*self._crashes, *self.containers.crashes):
             raise AicrError(f"the sandbox's simulation stopped: {crash!r}") from crash
+
+    def run_for_real(self, workloads: RealWorkloads) -> None:
+        """Pods that are scheduled from now on run these images, and their webhooks are called."""
+        self.containers.workloads = workloads
+        self._extensions.real_services = workloads.services
+        if service := min(workloads.services, default=""):
+            webhooks.let_through(self.api, self._keys, workloads.services)
+            control_plane.await_ready(
+                self.processes,
+                "kube-apiserver",
+                lambda: not webhooks.would_silence(self.api, service),
+            )
+
+    def simulate(self, controller: Callable[..., None], *arguments: object) -> None:
+        """Start one more simulated controller. It is given the `Simulation` first."""
+        self._run_in_thread(controller, self.simulation, *arguments)
 
     def environment(self, helm: Path | None = None) -> dict[str, str]:
         """Our own environment, with ``helm`` and ``kubectl`` on PATH and aimed at the sandbox."""
@@ -162,38 +188,53 @@ class Sandbox:
             self._cleanup.callback(self.processes.close)
         self._cleanup.callback(self._stop.set)
         self.folder = self.processes.folder
-        keys = credentials.create(self.folder)
-        self.api = control_plane.start(self.processes, found, keys)
+        keys = self._keys = credentials.create(self.folder)
+        api_flags = [egress.write_config(self.folder)] if self._runs_images else []
+        self.api = control_plane.start(self.processes, found, keys, *api_flags)
         self.kubeconfig = keys.write_kubeconfig(self.folder / "kubeconfig", self.api.url)
         self.job_api_port = self.api.port
-        simulation = Simulation(self.api, self.ledger, self.stand_ins, self._stop, self.progress)
-        self._start_nodes(simulation, keys)
+        self.containers = ContainerRuntime(self.api, self.processes)
+        self._cleanup.callback(self.containers.close)
+        if self._runs_images:
+            proxy = egress.EgressProxy(self.folder, self.containers.dial_for_api_server)
+            self._run_in_thread(proxy.serve_until, self._stop)
+        self.simulation = Simulation(
+            self.api, self.ledger, self.stand_ins, self._stop, self.progress, self._is_real
+        )
+        self._start_nodes(self.simulation, keys)
         for controller in CONTROLLERS:
-            self._run_in_thread(controller, simulation)
+            self.simulate(controller)
         if self._label_rules:
-            self._run_in_thread(label_nodes, simulation, self._label_rules)
-        self._silence_webhooks(simulation, keys)
+            self.simulate(label_nodes, self._label_rules)
+        self._silence_webhooks(keys)
+
+    def _is_real(self, workload: Tree) -> bool:
+        return self.containers.executes(workload | {"spec": workload["spec"]["template"]["spec"]})
 
     def _start_nodes(self, simulation: Simulation, keys: Credentials) -> None:
         runner = Runner(
             simulation, self.processes, keys.certificate, lambda: self.job_api_port, self.node_roots
         )
         self._cleanup.callback(runner.close)
-        logs = LogServer(keys, simulation, runner)
-        self._run_in_thread(logs.serve_until, self._stop)
+        logs = LogServer(keys, simulation, runner, self.containers)
+        self._serve(logs)
         self._create_nodes(logs.port)
-        kubelet = Kubelet(simulation, runner)
+        kubelet = Kubelet(simulation, runner, self.containers)
         self._run_in_thread(kubelet.watch)
         self._run_in_thread(kubelet.work)
 
-    def _silence_webhooks(self, simulation: Simulation, keys: Credentials) -> None:
-        server = webhooks.ExtensionServer(keys, simulation)
-        self._run_in_thread(server.serve_until, self._stop)
+    def _silence_webhooks(self, keys: Credentials) -> None:
+        server = self._extensions = webhooks.ExtensionServer(keys, self.simulation)
+        self._serve(server)
         server.register()
         for resource in webhooks.RESOURCES:
-            self._run_in_thread(webhooks.record_silenced, simulation, resource)
-        for is_in_force in (server.is_in_force, partial(webhooks.is_policy_in_force, self.api)):
+            self.simulate(webhooks.record_silenced, resource)
+        for is_in_force in (server.is_in_force, partial(webhooks.would_silence, self.api)):
             control_plane.await_ready(self.processes, "kube-apiserver", is_in_force)
+
+    def _serve(self, server: TlsServer) -> None:
+        self.containers.open_to_api_server.add(server.port)
+        self._run_in_thread(server.serve_until, self._stop)
 
     def _create_nodes(self, kubelet_port: int) -> None:
         version = self.api.get("/version")["gitVersion"]

@@ -31,6 +31,7 @@ class Simulated(Enum):
     TUNING = "These nodes were selected for tuning and counted as tuned; no package ran"
     GPU_COUNT = "These nodes were given GPUs that the snapshot does not show as allocatable"
     CAPACITY = "The snapshot lacks the resources and state of these nodes, so they were made up"
+    HOST = "The operating system of some GPU nodes is not known, and was taken to be"
     COPY = "Objects of these kinds are stand-ins that do nothing"
 
 
@@ -68,6 +69,8 @@ class Simulation(NamedTuple):
     stand_ins: StandIns
     stop: threading.Event
     progress: Progress
+    # Whether a workload's pods run their own image, so that nothing is to stand in for them.
+    is_real: Callable[[Tree], bool]
 
     def objects(self, path: str, **query: str) -> Iterator[Tree]:
         """Each object, and again whenever it changes."""

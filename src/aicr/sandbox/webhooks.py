@@ -1,4 +1,4 @@
-"""Keeps the API server from calling servers that a chart declares, as no container runs here.
+"""Keeps the API server from calling servers that a chart declares, unless their container runs.
 
 The API server calls no webhook about a webhook configuration, but it does apply admission
 policies to one. So a policy gives each admission webhook a condition that is never true.
@@ -11,9 +11,11 @@ the deletion of namespaces.
 import base64
 import json
 import secrets
+from collections.abc import Collection
 from http import HTTPStatus
 
 from aicr.core.documents.tree import Tree
+from aicr.incluster.workloads import dig
 from aicr.sandbox.api import LOOPBACK, Api
 from aicr.sandbox.credentials import Credentials, QuietHandler, TlsServer
 from aicr.sandbox.simulation import Simulated, Simulation
@@ -23,11 +25,14 @@ RESOURCES = ("validatingwebhookconfigurations", "mutatingwebhookconfigurations")
 NOT_CALLED = "sandbox.aicr.run/not-called"
 _POLICY = "aicr-sandbox"
 _NEVER = f'{{"name": "{NOT_CALLED}", "expression": "false"}}'
-# A webhook is left alone if whoever runs the sandbox serves it: it trusts the sandbox's own
-# certificate, stays on this machine, and is not from a chart.
+# A webhook is left alone if its container runs, or if whoever runs the sandbox serves it: it then
+# trusts the sandbox's own certificate, stays on this machine, and is not from a chart.
 _PATCHES = f"""
 object.webhooks.transformList(i, hook,
   !hook.?matchConditions.orValue([]).exists(each, each.name == "{NOT_CALLED}") && !(
+    has(hook.clientConfig.service) &&
+    hook.clientConfig.service.namespace + "/" + hook.clientConfig.service.name in variables.served
+  ) && !(
     hook.clientConfig.?caBundle.orValue("") == variables.authority &&
     (!has(hook.clientConfig.url) ||
       hook.clientConfig.url.matches("^https://127[.]0[.]0[.]1:[0-9]+(/|$)")) &&
@@ -51,7 +56,7 @@ def install_policy(api: Api, credentials: Credentials) -> None:
     spec = {
         "matchConstraints": {"resourceRules": [writes_to(GROUP, *RESOURCES)]},
         "matchConditions": [{"name": "has-webhooks", "expression": "has(object.webhooks)"}],
-        "variables": [{"name": "authority", "expression": f'"{credentials.ca_bundle}"'}],
+        "variables": _variables(credentials, ()),
         "mutations": [{"patchType": "JSONPatch", "jsonPatch": {"expression": _PATCHES}}],
         "reinvocationPolicy": "Never",
     }
@@ -61,11 +66,23 @@ def install_policy(api: Api, credentials: Credentials) -> None:
     api.create(f"{root}/mutatingadmissionpolicybindings", binding)
 
 
-def is_policy_in_force(api: Api) -> bool:
+def let_through(api: Api, credentials: Credentials, services: Collection[str]) -> None:
+    """The webhooks at these Services, as NAMESPACE/NAME, that are registered from now on."""
+    path = f"/apis/{GROUP}/v1beta1/mutatingadmissionpolicies/{_POLICY}"
+    api.patch(path, {"spec": {"variables": _variables(credentials, services)}})
+
+
+def _variables(credentials: Credentials, services: Collection[str]) -> list[Tree]:
+    values = {"authority": credentials.ca_bundle, "served": ["", *sorted(services)]}
+    return [{"name": name, "expression": json.dumps(value)} for name, value in values.items()]
+
+
+def would_silence(api: Api, service: str = "default/trial") -> bool:
     """The API server looks for new policies once a second."""
+    namespace, _, name = service.partition("/")
     hook = {
         "name": "trial.sandbox.aicr.run",
-        "clientConfig": {"service": {"namespace": "default", "name": "trial"}},
+        "clientConfig": {"service": {"namespace": namespace, "name": name}},
         "sideEffects": "None",
         "admissionReviewVersions": ["v1"],
     }
@@ -103,6 +120,8 @@ class ExtensionServer(TlsServer):
         super().__init__(credentials, _ReviewHandler, wants_certificate=False)
         # Any local user can reach the port.
         self.secret_path = f"/{secrets.token_hex(16)}"
+        # As NAMESPACE/NAME: the Services whose containers run.
+        self.real_services: Collection[str] = ()
         self._authority = credentials.ca_bundle
         self._api, self._ledger = simulation.api, simulation.ledger
 
@@ -137,7 +156,12 @@ class ExtensionServer(TlsServer):
 
     def patches(self, request: Tree) -> list[Tree]:
         spec = request["object"]["spec"]
+        service = spec.get("service") or dig(
+            spec, "conversion", "webhook", "clientConfig", "service"
+        )
         patches: list[Tree]
+        if service and f"{service['namespace']}/{service['name']}" in self.real_services:
+            return []
         if request["kind"]["kind"] == "CustomResourceDefinition":
             what = Simulated.CONVERSION
             patches = [{"op": "replace", "path": "/spec/conversion", "value": {"strategy": "None"}}]

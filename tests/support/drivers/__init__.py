@@ -2,6 +2,8 @@
 
 import importlib
 import json
+import re
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +50,14 @@ class BaseDriver:
 
     def close(self):
         """End whatever is still running."""
+
+    def follow_readme(self, heading, block=0, **placeholders):
+        section = (self.root / "README.md").read_text().partition(f"\n## {heading}\n")[2]
+        commands = re.findall(r"(?s)```sh\n(.*?)```", section)[block]
+        for word, text in placeholders.items():
+            commands = commands.replace(word, text)
+        script, environment = ["bash", "-eo", "pipefail", "-c", commands], self.cluster.environment
+        subprocess.run(script, cwd=self.root, env=environment, check=True, timeout=180)
 
     def apply(self):
         self.start()

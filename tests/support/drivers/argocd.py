@@ -1,5 +1,4 @@
 import contextlib
-import re
 import subprocess
 import time
 
@@ -53,7 +52,7 @@ class Driver(BaseDriver):
         for name in self.applications():
             self._refresh(name)
         for name in failed if is_retry else ():
-            self.follow_readme("Retry", name)
+            self.follow_readme("Retry", APPLICATION=name)
 
     def finish(self):
         deadline, reminder = time.monotonic() + 240, time.monotonic() + 30
@@ -88,13 +87,6 @@ class Driver(BaseDriver):
     def applications(self):
         found = {each["metadata"]["name"]: each for each in self.cluster.api.items(APPLICATIONS)}
         return {name: each for name, each in found.items() if name.startswith(self.parent)}
-
-    def follow_readme(self, heading, application="", block=0):
-        section = (self.root / "README.md").read_text().partition(f"\n## {heading}\n")[2]
-        commands = re.findall(r"(?s)```sh\n(.*?)```", section)[block]
-        script = ["bash", "-eo", "pipefail", "-c", commands.replace("APPLICATION", application)]
-        environment = self.cluster.environment
-        subprocess.run(script, cwd=self.root, env=environment, check=True, timeout=180)
 
     def _refresh(self, name):
         refresh = {"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}

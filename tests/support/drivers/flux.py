@@ -1,11 +1,85 @@
-"""Flux's controllers are not run. This reads HelmReleases as helm-controller's manual says."""
+"""Flux's own controllers, and a reading of HelmReleases as helm-controller's manual says."""
 
+import json
+import os
+
+from aicr.clients import programs
+from aicr.cluster.pods import condition_of
 from aicr.core.documents import reader
-from aicr.core.documents.tree import merge
+from aicr.core.documents.tree import lookup, merge
+from aicr.core.documents.writer import to_yaml
 from support.commands import load
-from support.drivers import Install
+from support.drivers import BaseDriver, Install
+from support.git_server import GitServer
+from support.gitops import FLUX_NAMESPACE
+from support.waiting import eventually
 
+_RELEASES = f"/apis/helm.toolkit.fluxcd.io/v2/namespaces/{FLUX_NAMESPACE}/helmreleases"
+_KUSTOMIZATIONS = f"/apis/kustomize.toolkit.fluxcd.io/v1/namespaces/{FLUX_NAMESPACE}/kustomizations"
+_REPOSITORIES = f"/apis/source.toolkit.fluxcd.io/v1/namespaces/{FLUX_NAMESPACE}/gitrepositories"
 MECHANISM = ("aicrStamp", "aicrChart", "aicrChartVersion")
+
+
+class Driver(BaseDriver):
+    """Runs the commands of the bundle's README."""
+
+    def __init__(self, cluster, root, helm):
+        super().__init__(cluster, root, helm)
+        self._server, self._is_installed = GitServer(root.parent), False
+        cluster.sandbox.containers.expose(self._server.server_port)
+        cluster.environment["PATH"] += f"{os.pathsep}{programs.pinned('flux').parent}"
+
+    def flags(self):
+        return (f"--repo={self._server.url}", f"--repo-path={self.root.name}")
+
+    def start(self):
+        failed = [each["metadata"]["name"] for each in self._releases() if _has_failed(each)]
+        has_changed, _ = self._server.commit(self.root.name)
+        self.follow_readme("Upgrade" if self._is_installed else "Install")
+        self._is_installed = True
+        for name in () if has_changed else failed:
+            self.follow_readme("Retry", NAME=name)
+
+    def finish(self):
+        def outcome():
+            self.cluster.sandbox.check()
+            releases = self._releases()
+            return "failed" if any(map(_has_failed, releases)) else all(map(_is_ready, releases))
+
+        return eventually(outcome, 120) is True
+
+    def edit(self, component, values):
+        file = self.root / component / "configmap-values.yaml"
+        file.write_text(to_yaml(merge(load(file), {"data": {"values.yaml": json.dumps(values)}})))
+
+    def remove(self):
+        self.follow_readme("Remove", **{"flux delete": "flux delete --silent"})
+
+    def close(self):
+        api = self.cluster.api
+        for each in self._releases():
+            print(each["metadata"]["name"], lookup(each, ("status", "conditions")))
+        for path in (_KUSTOMIZATIONS, _REPOSITORIES):
+            api.delete(path)
+        eventually(lambda: not api.items(_KUSTOMIZATIONS) and not self._releases(), 120)
+        self._server.close()
+
+    def _releases(self):
+        return self.cluster.api.items(_RELEASES)
+
+
+def _is_current(release, condition):
+    return condition.get("observedGeneration") == release["metadata"]["generation"]
+
+
+def _is_ready(release):
+    ready = condition_of(release, "Ready")
+    return _is_current(release, ready) and ready["status"] == "True"
+
+
+def _has_failed(release):
+    ready = condition_of(release, "Ready")
+    return _is_current(release, ready) and ready["reason"] in ("InstallFailed", "UpgradeFailed")
 
 
 def without_mechanism(installs):

@@ -32,7 +32,15 @@ def summary(done: Rehearsal) -> str:
     releases = ", ".join(f"{count} {result}" for result, count in counts.items())
     if not done.is_the_last:
         return f"The bundle of --from did not get through, so no upgrade was tried: {releases}."
-    return f"The rehearsal {'passed' if done.passed else 'failed'}. Releases: {releases}."
+    others = len(done.bundle.by_component()) - len(done.real)
+    parts = [
+        f"The rehearsal {'passed' if done.passed else 'failed'}. Releases: {releases}.",
+        f"Components: {len(done.real)} with real controllers, {others} simulated.",
+    ]
+    if pools := done.gpu_pools:
+        placed = sum(bool(each.node) for each in pools)
+        parts.append(f"A GPU pod was placed on {placed} of {len(pools)} GPU pools.")
+    return " ".join(parts)
 
 
 def _notices(done: Rehearsal) -> list[str]:
@@ -46,6 +54,8 @@ def _proved(done: Rehearsal) -> Iterator[str]:
             f"{done.tool or 'Helm'} got {len(through)} of {len(releases)} releases through a real "
             "API server, its controllers and its scheduler."
         )
+    if done.real:
+        yield f"The controllers of {', '.join(done.real)} ran from their own images."
     if passed := [each.name for each in releases if each.gate == "ran and passed"]:
         yield f"These gates ran, under their own ServiceAccounts, and passed: {', '.join(passed)}."
     if done.outcome.passed:
@@ -72,6 +82,11 @@ def as_text(done: Rehearsal) -> str:
     if placed := done.coverage.daemon_sets:
         reach = [(e.daemon_set.partition("/")[2], _reach(done.coverage, e)) for e in placed]
         parts.append(table([("DAEMONSET", "GPU NODES"), *reach]))
+    if done.gpu_pools:
+        pools = [
+            (e.pool, str(e.nodes), e.node or "-", e.missing_link or "-") for e in done.gpu_pools
+        ]
+        parts.append(table([("GPU POOL", "NODES", "GPU POD ON", "MISSING LINK"), *pools]))
     for title, lines in _lists(done).items():
         parts.append(f"{title}:\n" + "".join(f"  {line}\n" for line in lines))
     if done.findings:
@@ -100,6 +115,11 @@ def as_json(done: Rehearsal) -> str:
         "bundle": str(done.bundle.contents.root),
         "releases": [each._asdict() for each in done.outcome.releases],
         "gpuNodes": done.coverage.gpu_nodes,
+        "gpuPools": [
+            {"name": e.pool, "nodes": e.nodes, "podOn": e.node, "missingLink": e.missing_link}
+            for e in done.gpu_pools
+        ],
+        "realComponents": list(done.real),
         "daemonSets": daemon_sets,
         "restarted": done.outcome.restarted,
         "findings": list(map(check_findings.as_tree, done.findings)),

@@ -83,6 +83,8 @@ class Controller(msgspec.Struct, frozen=True):
     release_objects: ReleaseObjects | None = None
     # Whether, for the bundle in this folder, it keeps each chart's files in one object.
     stores_charts: Callable[[Path], bool] = lambda _root: False
+    # If its first install applies a chart's crds/ over those that exist: what keeps it from that.
+    crd_conflict_fix: str = ""
 
 
 class Commands(msgspec.Struct, frozen=True):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated
 
-from aicr.core.kube.well_known import OS_RELEASE_PREFIX
+from aicr.core.kube.well_known import KERNEL_LABEL, OS_RELEASE_PREFIX
 from aicr.core.request import Option, Request, matching
 from aicr.recipe.model import Recipe
 from aicr.recipe.snapshot.inventory import inventory_of
@@ -13,7 +13,6 @@ from aicr.recipe.snapshot.model import Snapshot
 # What the nodes have for "os", "arch" and "kernel".
 NodeFacts = Mapping[str, Sequence[str]]
 _OS_KEYS = ("ID", "VERSION_ID")
-_NFD_KERNEL = "feature.node.kubernetes.io/kernel-version.full"
 _tag_part = matching(r"[A-Za-z0-9_.-]+", "part of a tag, as ubuntu24.04, arm64 or 6.8.0-1028-aws")
 
 
@@ -37,7 +36,8 @@ class NodeOptions(Request, frozen=True):
 
 def node_facts(stated: NodeFacts, snapshot: Snapshot | None, recipe: Recipe | None) -> NodeFacts:
     """For each fact, the first source that has it: the flags, the snapshot, then the recipe."""
-    sources = (stated, _measured(snapshot) if snapshot else {}, _required(recipe) if recipe else {})
+    required = {"os": ["".join(parts)] if all(parts := required_os(recipe)) else []}
+    sources = (stated, _measured(snapshot) if snapshot else {}, required)
     return {fact: values for each in reversed(sources) for fact, values in each.items() if values}
 
 
@@ -46,7 +46,7 @@ def _measured(snapshot: Snapshot) -> NodeFacts:
     nodes = inventory_of(snapshot).nodes or ()
     systems = [[each.labels.get(OS_RELEASE_PREFIX + key) for key in _OS_KEYS] for each in nodes]
     systems.append([snapshot.text("OS", "release", key) for key in _OS_KEYS])
-    kernels = [each.labels.get(_NFD_KERNEL) for each in nodes]
+    kernels = [each.labels.get(KERNEL_LABEL) for each in nodes]
     kernels.append(snapshot.text("OS", "sysctl", "/proc/sys/kernel/osrelease"))
     return {
         "os": sorted({f"{name}{version}" for name, version in systems if name and version}),
@@ -55,12 +55,11 @@ def _measured(snapshot: Snapshot) -> NodeFacts:
     }
 
 
-def _required(recipe: Recipe) -> NodeFacts:
-    """Only a constraint that admits one value says what the nodes have."""
+def required_os(recipe: Recipe | None) -> list[str]:
+    """Its ID and VERSION_ID. Each is empty unless a constraint admits just one value."""
     exact = {
         each.name: found[1]
-        for each in recipe.constraints
+        for each in (recipe.constraints if recipe else ())
         if (found := re.fullmatch(r"(?:==?)? *([\w.-]+)", str(each.value).strip()))
     }
-    parts = [exact.get(f"OS.release.{key}", "") for key in _OS_KEYS]
-    return {"os": ["".join(parts)] if all(parts) else []}
+    return [exact.get(f"OS.release.{key}", "") for key in _OS_KEYS]

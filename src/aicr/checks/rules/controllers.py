@@ -110,6 +110,27 @@ def crd_upgrade(bundle: RenderedBundle) -> Iterator[Finding]:
             )
 
 
+@rule("crd-conflict", "The GitOps controller may fail on a CRD that exists", needs="snapshot")
+def crd_conflict(bundle: RenderedBundle) -> Iterator[Finding]:
+    """A snapshot has only a CRD's name, and an equal definition is no conflict."""
+    controller, cluster = bundle.contents.deployer.controller, bundle.cluster
+    if not (controller and controller.crd_conflict_fix and cluster):
+        return
+    shipped = {each: _crd_specs(bundle.by_name[each], ()) for each in bundle.by_name}
+    if any(shipped.values()) and (cluster.objects is None or cluster.releases is None):
+        raise NotRecordedError("the CRDs and Helm releases")
+    existing = {each.name for each in cluster.objects or () if each.kind == CRD}
+    installed = {(each.namespace, each.name) for each in cluster.releases or ()}
+    for install in bundle.contents.installs:
+        names = sorted(existing.intersection(shipped[install.name]))
+        if names and (install.namespace, install.name) not in installed:
+            message = (
+                f"the cluster has the CRDs {listed(names)} already; if they differ from the "
+                f"chart's, {controller.title} will fail to install it, with a conflict"
+            )
+            yield finding(install.name, message, controller.crd_conflict_fix, "warning")
+
+
 def _crd_specs(release: RenderedRelease, skipped_subcharts: Sequence[str]) -> Tree:
     crds = (each for each in release.objects if each.kind == CRD and each.is_in_crds_folder)
     return {

@@ -16,6 +16,7 @@ from aicr.core.files import locked, read_file, staging_path, write_atomically
 _MARKER = "oci-layout"
 _INDEX = "index.json"
 _TAG = "org.opencontainers.image.ref.name"
+_IMAGE_NAME = "io.containerd.image.name"
 _MOST_DOCUMENT_BYTES = 16 * 2**20
 
 
@@ -25,14 +26,26 @@ class LayoutFolder:
 
     def manifest(self, tag: str = "", digest: str = "") -> bytes:
         """With neither: the only artifact, or the one that has the default tag."""
+        self._require_layout()
+        digest = digest or self._resolve(tag)
+        return artifacts.verified(self._read(_path_of(digest), _MOST_DOCUMENT_BYTES), digest)
+
+    def digests_by_name(self) -> dict[str, str]:
+        """skopeo has an image's whole name as its tag; Docker and containerd note it apart."""
+        self._require_layout()
+        entries = map(artifacts.read_entry, self._index()["manifests"])
+        return {
+            (notes := each.annotations or {}).get(_IMAGE_NAME) or notes.get(_TAG, ""): each.digest
+            for each in entries
+        }
+
+    def _require_layout(self) -> None:
         if not self._root.is_dir():
             raise NotFoundError("no such folder")
         if not (self._root / _MARKER).is_file():
             hint = "for a bundle's own folder, leave out oci-layout:"
             message = "this is not an OCI image layout"
             raise InvalidInputError(message, hint=hint, code="not-a-layout")
-        digest = digest or self._resolve(tag)
-        return artifacts.verified(self._read(_path_of(digest), _MOST_DOCUMENT_BYTES), digest)
 
     def blob(self, descriptor: Descriptor) -> bytes:
         data = self._read(_path_of(descriptor.digest), descriptor.size)

@@ -53,6 +53,7 @@ HOOK_ANNOTATION = "helm.sh/hook"
 RESOURCE_POLICY_ANNOTATION = "helm.sh/resource-policy"
 
 # Node Feature Discovery.
+KERNEL_LABEL = "feature.node.kubernetes.io/kernel-version.full"
 OS_RELEASE_PREFIX = "feature.node.kubernetes.io/system-os_release."
 
 # The GPU Operator.

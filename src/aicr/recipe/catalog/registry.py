@@ -228,6 +228,8 @@ class RegistryEntry(Model, frozen=True):
     image_tag_suffixes: tuple[ImageTagSuffix, ...] = ()
     # Where its operator is told of an image with no tag, it adds the tag of its own image.
     images_share_its_tag: bool = False
+    # The names of its containers that need only the API server. A rehearsal runs them.
+    controller_containers: Strings = ()
 
     @property
     def readiness_file(self) -> str:

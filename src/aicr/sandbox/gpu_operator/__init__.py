@@ -1,4 +1,4 @@
-"""A simulated GPU Operator: the ClusterPolicy's status, the driver, the validator, and migrations.
+"""A simulated GPU Operator: the ClusterPolicy's status, its DaemonSets, and driver migrations.
 
 It acts while a Deployment named ``gpu-operator`` is available, on the nodes that Node Feature
 Discovery has labelled as having a GPU. These annotations steer it. They go on a node, or on the

@@ -13,6 +13,7 @@ from aicr.incluster.workloads import NODES, dig, is_observed, labels, name_of, r
 from aicr.sandbox.api import ApiError
 from aicr.sandbox.gpu_operator import driver
 from aicr.sandbox.gpu_operator.node import Controls, GpuNode, NodeState, controls_of
+from aicr.sandbox.gpu_operator.operands import OPERANDS
 from aicr.sandbox.nodes import timestamp
 from aicr.sandbox.pods import COPIED
 from aicr.sandbox.simulation import Changes, Simulated, Simulation
@@ -50,6 +51,8 @@ class _Operator:
         self._policy = ("", 0)
         self._seen_at = 0.0
         self._namespace = ""
+        # By name: the DaemonSets that it has made for the policy's other sections.
+        self._operands: dict[str, Tree] = {}
         # Whether the next step is due after a while, even if nothing changes.
         self.has_a_timer = False
 
@@ -96,7 +99,8 @@ class _Operator:
 
     def _operator_namespace(self) -> str:
         found = self._api.items(_DEPLOYMENTS, fieldSelector=_OPERATOR)
-        available = (each for each in found if dig(each, "status", "availableReplicas"))
+        simulated = (each for each in found if not self._simulation.is_real(each))
+        available = (each for each in simulated if dig(each, "status", "availableReplicas"))
         return next((each["metadata"]["namespace"] for each in available), "")
 
     def _has_noticed(self, policy: Tree) -> bool:
@@ -109,7 +113,7 @@ class _Operator:
     def _apply(self, policy: Tree, namespace: str, inherited: Controls) -> Reason:
         self._add_runtime_class(policy)
         if namespace != self._namespace:
-            self._delete_daemon_sets(driver.NAME, driver.VALIDATOR)
+            self._delete_daemon_sets(driver.NAME, driver.VALIDATOR, *self._operands)
             self._namespace = namespace
         everywhere = self._api.items(NODES.path())
         nodes = [node for node in everywhere if any(map(labels(node).get, NFD_GPU_LABELS))]
@@ -121,10 +125,19 @@ class _Operator:
             has_nfd = any(key.startswith(NFD) for node in everywhere for key in labels(node))
             return "NoGPUNodes" if has_nfd else "NFDLabelsMissing"
         was_labelled = all(GPU_PRESENT_LABEL in labels(node) for node in nodes)
+        operands = [each for each in OPERANDS if each.is_on(policy)]
+        keys = [each.node_label for each in operands if each.is_on_every_node]
         for node in nodes:
-            self._node(node).label(node, with_driver=driver.is_enabled(policy))
+            self._node(node).label(node, keys + [driver.NODE_LABEL] * driver.is_enabled(policy))
+        self._apply_operands({each.name: driver.operand(policy, each) for each in operands})
         is_ready = self._run_operands(policy, nodes, inherited)
         return "Reconciled" if was_labelled and is_ready else "OperandNotReady"
+
+    def _apply_operands(self, wanted: dict[str, Tree]) -> None:
+        self._delete_daemon_sets(*(self._operands.keys() - wanted.keys()))
+        for name in (each for each in wanted if wanted[each] != self._operands.get(each)):
+            self._apply_daemon_set(wanted[name])
+            self._operands[name] = wanted[name]
 
     def _run_operands(self, policy: Tree, nodes: list[Tree], inherited: Controls) -> bool:
         """True once every node has them."""
@@ -192,16 +205,17 @@ class _Operator:
 
     def _clean_up(self) -> None:
         """The garbage collector would be slow: it looks for new kinds only twice a minute."""
-        self._delete_daemon_sets(driver.NAME, driver.VALIDATOR)
+        self._delete_daemon_sets(driver.NAME, driver.VALIDATOR, *self._operands)
         present = {node["metadata"]["uid"] for node in self._api.items(NODES.path())}
         for uid in present & self._nodes.keys():
             self._nodes[uid].clean_up()
         self._nodes, self._policy, self._namespace = {}, ("", 0), ""
 
     def _delete_daemon_sets(self, *names: str) -> None:
-        for path in (f"{self._daemon_sets}/{name}" for name in names):
-            if self._namespace and self._api.find(path):
+        for name in names:
+            if self._namespace and self._api.find(path := f"{self._daemon_sets}/{name}"):
                 self._api.delete(path)
+            self._operands.pop(name, None)
 
     @property
     def _daemon_sets(self) -> str:

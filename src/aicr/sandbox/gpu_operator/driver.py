@@ -2,18 +2,22 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from typing import Any
 
+from aicr.checks.rules.gpu_operator import operand_tolerations
 from aicr.core.documents.tree import Tree
 from aicr.core.errors import InvalidInputError
 from aicr.incluster.workloads import dig
 from aicr.sandbox import pods
+from aicr.sandbox.gpu_operator.operands import Operand
 
 NAME = "nvidia-driver-daemonset"
 NODE_LABEL = "nvidia.com/gpu.deploy.driver"
 VALIDATOR = "nvidia-operator-validator"
 VALIDATOR_LABEL = "nvidia.com/gpu.deploy.operator-validator"
 CLIENT_LABEL = "nvidia.com/gpu.deploy.client"
+_DIGEST = "DRIVER_CONFIG_DIGEST"
 _OS = "ubuntu24.04"
 # A pod is not Ready until the simulated operator takes this annotation off.
 _UNTIL_LOADED = {pods.READY_AFTER: "8760h"}
@@ -30,7 +34,7 @@ def upgrades_itself(policy: Tree) -> bool:
 
 def daemon_set(policy: Tree) -> Tree:
     driver = {**(policy["spec"].get("driver") or {}), "upgradePolicy": None}
-    tolerations = _tolerations(policy)
+    tolerations = operand_tolerations(policy["spec"])
     digest = hashlib.sha256(json.dumps([driver, tolerations], sort_keys=True).encode()).hexdigest()
     labels = {"app": NAME, "app.kubernetes.io/component": "nvidia-driver"}
     manager = {
@@ -41,7 +45,7 @@ def daemon_set(policy: Tree) -> Tree:
     container = {
         "name": "nvidia-driver-ctr",
         "image": _image(driver),
-        "env": [{"name": "DRIVER_CONFIG_DIGEST", "value": digest}],
+        "env": [{"name": _DIGEST, "value": digest}],
     }
     pod = {
         "nodeSelector": {NODE_LABEL: "true"},
@@ -55,18 +59,30 @@ def daemon_set(policy: Tree) -> Tree:
 def validator(policy: Tree) -> Tree:
     pod = {
         "nodeSelector": {VALIDATOR_LABEL: "true"},
-        "tolerations": _tolerations(policy),
+        "tolerations": operand_tolerations(policy["spec"]),
         "containers": [{"name": VALIDATOR, "image": "nvcr.io/nvidia/gpu-operator"}],
     }
     return _daemon_set({"app": VALIDATOR}, pod)
 
 
-def _tolerations(policy: Tree) -> list[Tree]:
-    usual = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
-    return list(dig(policy, "spec", "daemonsets", "tolerations") or [usual])
+def operand(policy: Tree, wanted: Operand) -> Tree:
+    section = policy["spec"][wanted.section]
+    image = "{repository}/{image}:{version}".format_map(defaultdict(lambda: "unset", section))
+    digest = hashlib.sha256(json.dumps(section, sort_keys=True).encode()).hexdigest()
+    variables = [{"name": _DIGEST, "value": digest}]
+    pod = {
+        "nodeSelector": wanted.node_selector,
+        "tolerations": operand_tolerations(policy["spec"]),
+        "containers": [{"name": wanted.name, "image": image, "env": variables}],
+    }
+    made = _daemon_set({"app": wanted.name}, pod)
+    made["spec"]["updateStrategy"]["type"] = "RollingUpdate"
+    del made["spec"]["template"]["metadata"]["annotations"]
+    return made
 
 
 def _daemon_set(labels: dict[str, str], pod: Tree) -> Tree:
+    pod = pod | {"priorityClassName": "system-node-critical"}
     return {
         "metadata": {"name": labels["app"], "labels": labels},
         "spec": {
@@ -89,7 +105,7 @@ def _image(driver: Tree) -> str:
 
 def digest(pod: Tree) -> str:
     """Of a pod or a pod template."""
-    return _variable(pod["spec"]["containers"], "DRIVER_CONFIG_DIGEST")
+    return _variable(pod["spec"]["containers"], _DIGEST)
 
 
 def differ(live: Tree, wanted: Tree) -> bool:

@@ -103,11 +103,10 @@ class GpuNode:
         self._since = 0.0
         self._paused: dict[str, str] = {}
 
-    def label(self, node: Tree, *, with_driver: bool) -> None:
+    def label(self, node: Tree, operand_labels: Iterable[str]) -> None:
         wanted = [GPU_PRESENT_LABEL]
         if labels(node).get("nvidia.com/gpu.deploy.operands") != "false":
-            wanted += [driver.CLIENT_LABEL, driver.VALIDATOR_LABEL]
-            wanted += [driver.NODE_LABEL] if with_driver else []
+            wanted += [driver.CLIENT_LABEL, driver.VALIDATOR_LABEL, *operand_labels]
         if missing := [key for key in wanted if key not in labels(node)]:
             self._set(dict.fromkeys(missing, "true"))
             self._added.update(missing)

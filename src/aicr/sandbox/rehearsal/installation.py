@@ -39,6 +39,8 @@ _LOOK_SECONDS = 1
 # How long nothing must have changed before an obstacle counts as lasting: when the installer has
 # started all that it can; when it may be about to start more; and when no obstacle is in sight.
 _QUIET_SECONDS, _UNSURE_SECONDS, _BLIND_SECONDS = 3, 15, 90
+# A real operator looks at its work again after a few seconds.
+_REQUEUE_SECONDS = 6
 _WATCHED = ("/api/v1/pods", "/api/v1/nodes", "/api/v1/persistentvolumeclaims")
 
 
@@ -61,6 +63,7 @@ class Installation:
     ) -> None:
         self.bundle, self.omissions = bundle, omissions
         self._sandbox, self._cluster = sandbox, Connection(str(sandbox.kubeconfig)).open()
+        self._has_real_controllers = bool(sandbox.containers.workloads.images)
         copy = stage(sandbox, bundle, charts, omissions)
         self.installer = Installer(sandbox, bundle, copy, charts)
         self.before = self.after = SandboxState(self._cluster, bundle)
@@ -85,7 +88,7 @@ class Installation:
                 looked_at, quiet = time.monotonic(), self._quiet_seconds()
                 if quiet >= (_QUIET_SECONDS if is_running else _LOOK_SECONDS):
                     self.after = SandboxState(self._cluster, self.bundle)
-                    if self.after.has_a_timer_running:
+                    if self.after.has_a_timer_running or self._sandbox.containers.is_starting:
                         self._changed_at = time.monotonic()
                     elif quiet >= self._patience(is_running=is_running):
                         return
@@ -131,14 +134,16 @@ class Installation:
         if self.after.is_unsettled:
             return _BLIND_SECONDS
         if not is_running:
-            return 0
+            return _REQUEUE_SECONDS if self._has_real_controllers else 0
         pending = {name for name, e in self.records.items() if e.status.startswith("pending")}
         if not pending or pending - {each.owner.release for each in self.after.obstacles()}:
             return _BLIND_SECONDS
         done = {name for name, each in self.records.items() if each.status == "deployed"}
         ready = {each.name for each in self.bundle.contents.installs if done.issuperset(each.needs)}
         is_all_started = ready <= pending | done | self.installer.failed.keys()
-        return _QUIET_SECONDS if is_all_started else _UNSURE_SECONDS
+        return (
+            _QUIET_SECONDS if is_all_started and not self._has_real_controllers else _UNSURE_SECONDS
+        )
 
 
 class Owner(NamedTuple):

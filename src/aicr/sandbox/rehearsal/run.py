@@ -1,6 +1,7 @@
 """`rehearse`: from bundles and a snapshot to a sandbox, and to what happened in it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -9,10 +10,16 @@ from aicr.bundles.reading import read_bundle, settings_of
 from aicr.checks.gate_specs import is_gate
 from aicr.checks.model import NotRecordedError, RenderedBundle
 from aicr.checks.nodes import tunings_of
+from aicr.checks.rules.gpu_operator import (
+    driver_os,
+    operator_refusal,
+)
 from aicr.checks.rules.storage import storage_class
 from aicr.checks.run import RenderOptions, render_bundle
 from aicr.clients.charts.store import ChartStore
+from aicr.clients.kube.client import Cluster
 from aicr.clients.kube.connection import Connection
+from aicr.clients.oci.images import ImageStore
 from aicr.cluster.capture.run import snapshot_of_api
 from aicr.core.charts import RemoteChart
 from aicr.core.documents.tree import lookup
@@ -20,14 +27,21 @@ from aicr.core.errors import AicrError, Problem, combined
 from aicr.core.findings import Finding, has_errors
 from aicr.core.progress import Progress
 from aicr.core.request import Option, Request
-from aicr.recipe.request import read_snapshot
 from aicr.recipe.snapshot.inventory import Inventory, StorageClass, inventory_of
 from aicr.recipe.snapshot.model import Snapshot
 from aicr.sandbox.copying import copy_objects, nodes_of
 from aicr.sandbox.nodes import standard_nodes
 from aicr.sandbox.rehearsal import staging
+from aicr.sandbox.rehearsal.gpu_nodes import chain_of, policy_of
+from aicr.sandbox.rehearsal.gpu_verdict import GpuTrial, PoolVerdict
 from aicr.sandbox.rehearsal.installation import Installation
 from aicr.sandbox.rehearsal.outcome import Coverage, Outcome, coverage_of, outcome_of
+from aicr.sandbox.rehearsal.preparation import gpu_operators_of, made_by, prepare
+from aicr.sandbox.rehearsal.real_components import (
+    ControllerOptions,
+    RealComponents,
+    real_components,
+)
 from aicr.sandbox.rehearsal.staging import ChartServer
 from aicr.sandbox.session import Sandbox, check_platform
 
@@ -59,60 +73,94 @@ class Rehearsal(NamedTuple):
     coverage: Coverage
     findings: list[Finding]
     simulated: list[str]
+    # The components whose controllers ran.
+    real: tuple[str, ...]
+    gpu_pools: list[PoolVerdict]
 
     @property
     def passed(self) -> bool:
         return not has_errors(self.findings)
 
 
+class RehearsalOptions(Request, frozen=True):
+    nodes: NodeCounts = NodeCounts()
+    controllers: ControllerOptions = ControllerOptions()
+    render: RenderOptions = RenderOptions()
+
+
 def rehearse(
-    roots: Sequence[Path],
-    options: RenderOptions,
-    counts: NodeCounts,
-    store: ChartStore,
-    progress: Progress,
+    roots: Sequence[Path], options: RehearsalOptions, store: ChartStore, progress: Progress
 ) -> Rehearsal:
     """Installs each bundle in turn, so that a second one is an upgrade."""
     check_platform()
-    snapshot = read_snapshot(options.snapshot, options.connection)
-    contents = list(map(read_bundle, roots))
+    render, counts, is_online = options.render, options.nodes, not options.render.charts.offline
+    snapshot, contents = render.read_snapshot(), list(map(read_bundle, roots))
+    catalog = render.catalog.open_for(roots[-1])
+    components = dict.fromkeys(each.component for each in contents[-1].installs)
+    chosen = options.controllers.chosen(components, catalog)
+    images = ImageStore(options.controllers.layout, render.transport, pulls=is_online)
     _require_charts(contents, store)
     nodes = (
         nodes_of(snapshot, lookup(settings_of(roots[-1]), _GPU_SELECTOR) or {})
         if snapshot
         else standard_nodes(gpu_nodes=counts.gpu_nodes, system_nodes=counts.system_nodes)
     )
-    label_rules = options.catalog.open_for(roots[-1]).node_label_rules()
     progress.info(f"Starting a sandbox with {len(nodes)} nodes ...")
     with (
-        Sandbox(label_rules=label_rules, nodes=nodes, progress=progress) as sandbox,
+        Sandbox(nodes=nodes, progress=progress, runs_images=bool(chosen)) as sandbox,
         ChartServer(store, sandbox.folder / "charts") as charts,
     ):
+        if snapshot is None:
+            copy_objects(sandbox, Inventory(storage_classes=(_DEFAULT_CLASS,)))
+        cluster = Connection(str(sandbox.kubeconfig)).open()
+        seen = snapshot or snapshot_of_api(cluster)
+        bundles = [render_bundle(each, render.catalog, store, seen) for each in roots]
         own = {(each.namespace, each.name) for bundle in contents for each in bundle.installs}
-        copy_objects(
-            sandbox,
-            inventory_of(snapshot) if snapshot else Inventory(storage_classes=(_DEFAULT_CLASS,)),
-            leave_out=lambda each: (each.release_namespace, each.release) in own,
-        )
-        seen = snapshot or snapshot_of_api(Connection(str(sandbox.kubeconfig)).open())
-        bundles = [render_bundle(each, options.catalog, store, seen) for each in roots]
+        if snapshot:
+            copy_objects(sandbox, inventory_of(snapshot), leave_out=made_by(bundles))
+        real = real_components(chosen, bundles, images, progress)
+        gpus = prepare(sandbox, bundles, real)
         for tuning in tunings_of(bundles[-1]):
             progress.info(f"{tuning.notice} Here that is only simulated.")
         for bundle in bundles:
             progress.info(f"Installing {bundle.contents.root} ...")
-            omissions = staging.omissions_of(bundle, downloads_allowed=not options.charts.offline)
+            gpus.require(sandbox.simulation, chain_of(bundle))
+            omissions = staging.omissions_of(bundle, real.names, downloads_allowed=is_online)
             run = Installation(sandbox, bundle, charts.repository_of, omissions)
             run.complete()
             outcome, coverage = outcome_of(run), coverage_of(bundle, run.after)
             if not outcome.passed:
                 break
+        pools, gpu_findings = _try_gpus(cluster, run, coverage)
         notes = _cluster_notes(snapshot, sandbox, own, is_upgrade=len(roots) > 1)
-        simulated = [*notes, *_bundle_notes(run), *sandbox.ledger.sentences()]
-    findings = [*outcome.findings, *coverage.findings, *_predicted_claim_faults(bundle)]
-    is_the_last = bundle is bundles[-1]
+        simulated = [*notes, *_real_notes(real), *_bundle_notes(run), *sandbox.ledger.sentences()]
+    findings = [
+        *(_with_a_way_out(each, bundle, real) for each in outcome.findings),
+        *coverage.findings,
+        *_predicted_faults(bundle, real, gpu_findings),
+    ]
     return Rehearsal(
-        bundle, is_the_last, run.installer.tool, outcome, coverage, findings, simulated
+        bundle,
+        bundle is bundles[-1],
+        run.installer.tool,
+        outcome,
+        coverage,
+        [*gpu_findings, *findings],
+        simulated,
+        real.names,
+        pools,
     )
+
+
+def _try_gpus(
+    cluster: Cluster, run: Installation, coverage: Coverage
+) -> tuple[list[PoolVerdict], list[Finding]]:
+    policy = policy_of(run.bundle)
+    if policy is None or policy.release not in run.records | run.old_records:
+        return [], []
+    component = run.bundle.by_name[policy.release].install.component
+    trial = GpuTrial(cluster, policy, component, chain_of(run.bundle), run.after.pods)
+    return trial.run(coverage.gpu_nodes), trial.findings
 
 
 def _require_charts(bundles: Sequence[BundleContents], store: ChartStore) -> None:
@@ -128,21 +176,47 @@ def _require_charts(bundles: Sequence[BundleContents], store: ChartStore) -> Non
         raise combined(failures)
 
 
-def _predicted_claim_faults(bundle: RenderedBundle) -> Iterator[Finding]:
-    """An operator would make claims from its custom resources, and here there is none."""
+def _with_a_way_out(finding: Finding, bundle: RenderedBundle, real: RealComponents) -> Finding:
+    release = bundle.by_name.get(finding.release)
+    if (
+        finding.rule != "pod-not-ready"
+        or not release
+        or release.install.component not in real.names
+    ):
+        return finding
+    flag = f"--simulate {release.install.component}"
+    return finding._replace(fix=f"{finding.fix}; if only your cluster has that, give {flag}")
+
+
+def _predicted_faults(
+    bundle: RenderedBundle, real: RealComponents, seen: Sequence[Finding]
+) -> Iterator[Finding]:
+    """What `check` knows of operators that do not run here, or that say nothing of a fault."""
     custom = {str(each) for each in bundle.objects() if not each.is_built_in}
-    try:
-        faults = [each for each in storage_class.run(bundle) if each.object in custom]
-    except NotRecordedError:
-        return
-    for each in faults:
-        message = f"predicted, as its operator is not simulated: {each.message}"
-        yield each._replace(rule=storage_class.name, message=message)
+    rules = [storage_class]
+    if not any(each.rule == operator_refusal.name for each in seen):
+        rules += (
+            [driver_os]
+            if gpu_operators_of(bundle) & {*real.names}
+            else [driver_os, operator_refusal]
+        )
+    for rule in rules:
+        with suppress(NotRecordedError):
+            for each in (each for each in rule.run(bundle) if each.object in custom):
+                yield each._replace(rule=rule.name, message=f"predicted: {each.message}")
+
+
+def _real_notes(real: RealComponents) -> Iterator[str]:
+    if real.names:
+        yield "Nodes and containers: only aicr's own Jobs and the controllers above were executed."
+    else:
+        yield "Nodes and containers: no image was run, and only aicr's own Jobs were executed."
+    for name, reason in real.obstacles.items():
+        yield f"The controllers of {name} did not run, as {reason}."
 
 
 def _bundle_notes(run: Installation) -> Iterator[str]:
     contents = run.bundle.contents
-    yield "Nodes and containers: no image was pulled, and only aicr's own Jobs were executed."
     if not run.installer.tool:
         own = contents.deployer if contents.stack_name else "Upstream's deploy.sh"
         how = ", with its waits and its CRD policy" if contents.stack_name else ""

@@ -5,7 +5,7 @@ import json
 import shutil
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -129,13 +129,16 @@ def has_other_code(release: RenderedRelease) -> bool:
     return any(chart.text(f"code/{name}") != text for name, text in ours.items())
 
 
-def omissions_of(bundle: RenderedBundle, *, downloads_allowed: bool) -> dict[str, Omission]:
+def omissions_of(
+    bundle: RenderedBundle, real: Collection[str], *, downloads_allowed: bool
+) -> dict[str, Omission]:
+    """`real` names the components whose controllers run."""
     found = {}
     for release in bundle.releases:
         spec = program_of(release)
         if spec is None and release.install.role == "readiness" and release.objects:
             omission = Omission("its Job runs an image that is not aicr's")
-        elif spec and spec["program"] == "gate":
+        elif spec and spec["program"] == "gate" and release.install.component not in real:
             omission = _unsimulated_assertions(bundle, release)
         elif spec and spec["program"] == "crds":
             omission = _unreachable_crds(spec["crds"], downloads_allowed=downloads_allowed)

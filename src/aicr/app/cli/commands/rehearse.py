@@ -9,18 +9,17 @@ from aicr.app.report.html.document import as_html
 from aicr.bundles.locations import Bundles, chart_store
 from aicr.bundles.request import BundleArgument
 from aicr.bundles.signing_options import TrustConfig, TrustOptions
-from aicr.checks.run import RenderOptions
 from aicr.clients.outputs import write_text
 from aicr.core import signals
 from aicr.core.errors import AicrError, Problem
 from aicr.core.progress import Progress
 from aicr.core.request import Option, Request
-from aicr.sandbox.rehearsal.run import NodeCounts, rehearse
+from aicr.sandbox.rehearsal.run import RehearsalOptions, rehearse
 
 EXAMPLES = """\
   aicr rehearse bundle --snapshot snapshot.yaml --report rehearsal.html
   aicr rehearse bundle --snapshot snapshot.yaml --from main/bundle
-  aicr rehearse bundle --charts charts --offline --gpu-nodes 8
+  aicr rehearse bundle --charts charts --images images --offline --gpu-nodes 8
 """
 
 
@@ -34,13 +33,12 @@ class RehearseRequest(Request, frozen=True):
     format: Annotated[str, format_option("text", "json")] = "text"
     report: Report = None
     config: TrustConfig = ""
-    nodes: NodeCounts = NodeCounts()
-    render: RenderOptions = RenderOptions()
+    options: RehearsalOptions = RehearsalOptions()
     trust: TrustOptions = TrustOptions()
 
 
 def run(request: RehearseRequest) -> int:
-    render, earlier = request.render, request.earlier
+    render, earlier = request.options.render, request.earlier
     check_report(request.report, render.snapshot)
     with (
         signals.handled([signal.SIGHUP], signal.default_int_handler),
@@ -50,7 +48,7 @@ def run(request: RehearseRequest) -> int:
         store = chart_store(render.charts, render.transport, request.bundle)
         if earlier:
             roots.insert(0, open_verified(bundles, earlier, request.trust))
-        done = rehearse(roots, render, request.nodes, store, _BundleProgress(bundles))
+        done = rehearse(roots, request.options, store, _BundleProgress(bundles))
     text = report.as_json(done) if request.format == "json" else report.as_text(done)
     write_text(None, bundles.shown(text, request.format))
     if request.report:

@@ -22,6 +22,9 @@ FLEET = Deployer(
         # Fleet gives Helm 4 no timeout for such a release, and this is Helm's own.
         hook_seconds=30,
         stores_charts=stores_charts,
+        # That is the one setting but `force` with which Fleet 0.16 leaves server-side apply off.
+        crd_conflict_fix="set helm.takeOwnership: true in this release's fleet.yaml: Fleet then "
+        "keeps the CRDs, but adopts any other object of the chart that exists",
     ),
     own_files=("fleet.yaml", ".fleetignore"),
     ignore_file=".fleetignore",

@@ -28,6 +28,9 @@ components:
   - name: cert-manager
     displayName: cert-manager
     valueOverrideKeys: [certmanager]
+    controllerContainers:
+      [cert-manager-controller, cert-manager-webhook, cert-manager-cainjector,
+       cert-manager-startupapicheck]
     helm:
       defaultRepository: https://charts.jetstack.io
       defaultChart: cert-manager
@@ -135,6 +138,7 @@ components:
   - name: gpu-operator
     displayName: NVIDIA GPU Operator
     valueOverrideKeys: [gpuoperator]
+    controllerContainers: [gpu-operator]
     imageTagSuffixes:
       - kind: ClusterPolicy
         paths: [spec.driver]

@@ -1,0 +1,189 @@
+"""Settings that Helm and the API server accept, and that the GPU Operator refuses or gets wrong."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aicr.bundles.rendering.objects import Rendered
+from aicr.checks.coverage import is_lasting
+from aicr.checks.hosts import Host, hosts_of
+from aicr.checks.model import RenderedBundle, finding, rule
+from aicr.checks.nodes import NodeGroup, node_groups
+from aicr.core.documents.tree import Tree, lookup, parse_path
+from aicr.core.findings import Finding
+from aicr.core.kube.nodes import GPU_RESOURCE
+from aicr.core.kube.placement import placement_of
+from aicr.core.kube.quantities import maps_in
+from aicr.core.kube.scheduling import Taint
+from aicr.core.kube.well_known import GPU_DEPLOY_PREFIX
+from aicr.core.text import listed
+
+# By the section of the ClusterPolicy: drivers that are built on the node.
+_NEVER_PRECOMPILED = {"gdrcopy": "GDRCopy", "gds": "GPUDirect Storage"}
+_KERNEL_MODULE_CONFIG = "driver.kernelModuleConfig.name"
+_DRIVER_INPUTS = {
+    _KERNEL_MODULE_CONFIG: "ConfigMap",
+    "driver.repoConfig.configMapName": "ConfigMap",
+    "driver.certConfig.name": "ConfigMap",
+    "driver.secretEnv": "Secret",
+}
+_NO_OPERANDS, _NO_DRIVER = f"{GPU_DEPLOY_PREFIX}operands", f"{GPU_DEPLOY_PREFIX}driver"
+
+
+class DriverInput(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+    # The value that names it.
+    path: str
+
+
+def cluster_policies(bundle: RenderedBundle) -> Iterator[Rendered]:
+    """Kyverno has a kind of that name too."""
+    return (each for each in bundle.objects("ClusterPolicy") if each.group == "nvidia.com")
+
+
+def installs_driver(policy: Rendered) -> bool:
+    return policy.get("spec", "driver", "enabled") is not False
+
+
+def _has_one_driver(policy: Rendered) -> bool:
+    """With NVIDIADriver objects, the operator reads none of the policy's settings for a driver."""
+    return installs_driver(policy) and not policy.get("spec", "driver", "useNvidiaDriverCRD")
+
+
+def _is_precompiled(policy: Rendered) -> bool:
+    return policy.get("spec", "driver", "usePrecompiled") is True
+
+
+@rule("operator-refusal", "The GPU Operator will refuse its ClusterPolicy")
+def operator_refusal(bundle: RenderedBundle) -> Iterator[Finding]:
+    for policy in cluster_policies(bundle):
+        install = bundle.by_name[policy.release].install
+        for path, code, cause, step in _contradictions(policy):
+            message = f"the GPU Operator will refuse this: {cause}"
+            fix = f"bundle with --set {install.component}:{step}"
+            yield finding(policy, message, fix, code=code, at=install.locate(parse_path(path)))
+        yield from (_absent(bundle, policy, each) for each in outside_inputs(bundle, policy))
+
+
+def _contradictions(policy: Rendered) -> Iterator[tuple[str, str, str, str]]:
+    """The value at fault, a code, the cause, and the setting that mends it."""
+    for section, title in _NEVER_PRECOMPILED.items():
+        is_on = policy.get("spec", section, "enabled") is True
+        if is_on and _has_one_driver(policy) and _is_precompiled(policy):
+            cause = f"{title} does not work with a precompiled driver"
+            yield "driver.usePrecompiled", "precompiled", cause, f"{section}.enabled=false"
+    limit = str(policy.get("spec", "daemonsets", "rollingUpdate", "maxUnavailable") or 1)
+    is_rolling = policy.get("spec", "daemonsets", "updateStrategy") != "OnDelete"
+    if is_rolling and not re.fullmatch(r"\+?[0-9]+|[0-9]+%", limit):
+        path = "daemonsets.rollingUpdate.maxUnavailable"
+        cause = f"{path} must be a whole number or a percentage, not {limit!r}"
+        yield path, "max-unavailable", cause, f"{path}=25%"
+
+
+def outside_inputs(bundle: RenderedBundle, policy: Rendered) -> Iterator[DriverInput]:
+    """The objects that the driver needs, and that the bundle does not bring."""
+    namespace = bundle.by_name[policy.release].install.namespace
+    brought = {(each.kind, each.name) for each in bundle.objects() if each.namespace == namespace}
+    for path, kind in _DRIVER_INPUTS.items():
+        name = policy.get("spec", *parse_path(path))
+        is_read = path == _KERNEL_MODULE_CONFIG or not _is_precompiled(policy)
+        if name and is_read and _has_one_driver(policy) and (kind, name) not in brought:
+            yield DriverInput(kind, namespace, str(name), path)
+
+
+def may_exist(bundle: RenderedBundle, needed: DriverInput) -> bool:
+    """A snapshot lists no ConfigMap or Secret, so only a missing namespace rules one out."""
+    cluster = bundle.cluster
+    if cluster is None or "Namespace" not in (cluster.recorded_kinds or ()):
+        return True
+    return any((e.kind, e.name) == ("Namespace", needed.namespace) for e in cluster.objects or ())
+
+
+def _absent(bundle: RenderedBundle, policy: Rendered, needed: DriverInput) -> Finding:
+    at = bundle.by_name[policy.release].install.locate(parse_path(needed.path))
+    named = f"{needed.path} names the {needed.kind} {needed.namespace}/{needed.name}"
+    fix = "create it before the install, or add it to the component's preManifestFiles"
+    if may_exist(bundle, needed) or bundle.unrendered_before(policy.release):
+        message = f"{named}, which the bundle lacks; could not tell whether the cluster has it"
+        return finding(policy, message, fix, "warning", code="input-unknown", at=at)
+    message = f"the GPU Operator will refuse this: {named}, which neither bundle nor cluster has"
+    return finding(policy, message, fix, code="input-missing", at=at)
+
+
+def operand_tolerations(spec: Tree) -> list[Tree]:
+    """The operator gives all of its DaemonSets the same."""
+    usual = {"key": GPU_RESOURCE, "operator": "Exists", "effect": "NoSchedule"}
+    return list(maps_in(lookup(spec, ("daemonsets", "tolerations")))) or [usual]
+
+
+@rule(
+    "operand-taint", "The GPU Operator's pods do not tolerate a GPU node's taint", needs="snapshot"
+)
+def operand_taint(bundle: RenderedBundle) -> Iterator[Finding]:
+    for policy in cluster_policies(bundle):
+        pod = {"tolerations": operand_tolerations(policy.mapping("spec"))}
+        barred: dict[Taint, list[str]] = defaultdict(list)
+        for group in _gpu_nodes(bundle, unless=[_NO_OPERANDS]):
+            for taint in placement_of(pod, is_daemon=True).untolerated(group.node.taints):
+                if is_lasting(taint, bundle):
+                    barred[taint] += group.names
+        for taint, names in barred.items():
+            message = (
+                f"the operator's pods do not tolerate the taint {taint}, so none will run on "
+                f"{listed(names)}"
+            )
+            fix = f"bundle with --accelerated-node-toleration {taint}"
+            yield finding(policy, message, fix, code="untolerated")
+
+
+def _gpu_nodes(bundle: RenderedBundle, *, unless: list[str]) -> Iterator[NodeGroup]:
+    """Less those that have false under one of these labels."""
+    opting_out = placement_of({"nodeSelector": dict.fromkeys(unless, "true")})
+    for group in node_groups(bundle, [opting_out]):
+        if group.has_gpus and "false" not in map(group.node.labels.get, unless):
+            yield group
+
+
+@rule("driver-os", "One GPU driver image is to serve two operating systems", needs="snapshot")
+def driver_os(bundle: RenderedBundle) -> Iterator[Finding]:
+    for policy in filter(_has_one_driver, cluster_policies(bundle)):
+        # Precompiled, there is a DaemonSet for each kernel.
+        by_daemon_set: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for name, host in _driver_hosts(bundle):
+            if host.os and host.os_version and (host.kernel or not _is_precompiled(policy)):
+                kernel = host.kernel if _is_precompiled(policy) else ""
+                by_daemon_set[kernel][_os_tag(host)].append(name)
+        for kernel, systems in by_daemon_set.items():
+            if len(systems) > 1:
+                yield _mixed(policy, kernel, systems)
+
+
+def _driver_hosts(bundle: RenderedBundle) -> Iterator[tuple[str, Host]]:
+    hosts = hosts_of(bundle.snapshot) if bundle.snapshot else {}
+    groups = _gpu_nodes(bundle, unless=[_NO_OPERANDS, _NO_DRIVER])
+    return ((name, hosts[name]) for group in groups for name in group.names)
+
+
+def _os_tag(host: Host) -> str:
+    """One image serves all minor releases of these."""
+    has_minor = host.os not in ("rocky", "rhel", "ol")
+    return host.os + (host.os_version if has_minor else host.os_version.partition(".")[0])
+
+
+def _mixed(policy: Rendered, kernel: str, systems: dict[str, list[str]]) -> Finding:
+    which = "; ".join(f"{tag} on {listed(names)}" for tag, names in sorted(systems.items()))
+    message = (
+        f"the GPU Operator will refuse two operating systems with the kernel {kernel}"
+        if kernel
+        else "the GPU Operator picks the driver's image by one node, which is wrong for others"
+    )
+    fix = (
+        "run one operating system on the GPU nodes, or give each its own NVIDIADriver, with "
+        "driver.nvidiaDriverCRD.enabled=true"
+    )
+    return finding(
+        policy, f"{message}: {which}", fix, code="same-kernel" if kernel else "one-image"
+    )

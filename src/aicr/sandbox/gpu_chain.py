@@ -1,0 +1,107 @@
+"""GPUs are earned: a node offers them only while each link from driver to plugin is in place."""
+
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from aicr.core.documents.tree import Tree
+from aicr.core.kube.nodes import GPU_RESOURCE
+from aicr.incluster.workloads import NODES, PODS, ready_since
+from aicr.sandbox.simulation import Simulation
+
+DRA_DRIVER = "gpu.nvidia.com"
+DRA_API = "/apis/resource.k8s.io/v1"
+
+
+class Link(NamedTuple):
+    title: str
+    # A pattern for the name of its DaemonSet. Empty if the bundle turns it off.
+    daemon_set: str
+    # The value that turns it on.
+    switch: str
+
+    def is_made_by(self, daemon_set: str) -> bool:
+        return bool(self.daemon_set and re.fullmatch(self.daemon_set, daemon_set))
+
+
+class Chain(NamedTuple):
+    # In order, without what the nodes bring along.
+    links: tuple[Link, ...]
+    # Whether the last one offers the GPUs as DRA devices.
+    uses_dra: bool = False
+
+    def first_missing(self, ready: Collection[str]) -> Link | None:
+        """`ready` names the DaemonSets that have a ready pod on a node."""
+        return next((e for e in self.links if not any(map(e.is_made_by, ready))), None)
+
+
+def daemon_set_of(pod: Tree) -> str:
+    owners = pod["metadata"].get("ownerReferences", ())
+    return next((each["name"] for each in owners if each["kind"] == "DaemonSet"), "")
+
+
+def is_up(pod: Tree) -> bool:
+    return bool(ready_since(pod)) and "deletionTimestamp" not in pod["metadata"]
+
+
+class GpuOffers:
+    """`follow` is a simulated controller. Any thread may call `require`."""
+
+    def __init__(self, gpus: Mapping[str, int]) -> None:
+        """`gpus` is by node. At first, each offers them as a device plugin does."""
+        self._gpus = gpus
+        self._chain: Chain | None = None
+        # By node, then by pod.
+        self._ready: dict[str, dict[str, str]] = defaultdict(dict)
+        # By node: how many it offers by plugin, and how many by DRA.
+        self._offered = {name: (count, 0) for name, count in gpus.items()}
+        self._lock = threading.Lock()
+
+    def require(self, simulation: Simulation, chain: Chain) -> None:
+        with self._lock:
+            self._chain = chain
+            for node in self._gpus:
+                self._update(simulation, node)
+
+    def follow(self, simulation: Simulation) -> None:
+        for change, pod in simulation.api.follow(PODS.path(), simulation.stop):
+            node, uid = pod["spec"].get("nodeName"), pod["metadata"]["uid"]
+            if node in self._gpus:
+                with self._lock:
+                    self._ready[node].pop(uid, None)
+                    if change != "DELETED" and is_up(pod):
+                        self._ready[node][uid] = daemon_set_of(pod)
+                    self._update(simulation, node)
+
+    def _update(self, simulation: Simulation, node: str) -> None:
+        if self._chain is None:
+            return
+        count = 0 if self._chain.first_missing(self._ready[node].values()) else self._gpus[node]
+        wanted = (0, count) if self._chain.uses_dra else (count, 0)
+        changes = zip((_advertise, _publish_slice), wanted, self._offered[node], strict=True)
+        for offer, new, old in changes:
+            if new != old:
+                simulation.attempt("offer a node's GPUs", partial(offer, simulation, node, new))
+        self._offered[node] = wanted
+
+
+def _advertise(simulation: Simulation, node: str, count: int) -> None:
+    amount = {GPU_RESOURCE: str(count) if count else None}
+    status = {"status": {"capacity": amount, "allocatable": amount}}
+    simulation.api.patch(f"{NODES.path(name=node)}/status", status)
+
+
+def _publish_slice(simulation: Simulation, node: str, count: int) -> None:
+    slices = f"{DRA_API}/resourceslices"
+    if not count:
+        simulation.api.delete(f"{slices}/{node}")
+        return
+    devices = [
+        {"name": f"gpu-{n}", "attributes": {"type": {"string": "gpu"}}} for n in range(count)
+    ]
+    pool = {"name": node, "generation": 1, "resourceSliceCount": 1}
+    spec = {"driver": DRA_DRIVER, "nodeName": node, "pool": pool, "devices": devices}
+    simulation.api.create(slices, {"metadata": {"name": node}, "spec": spec})

@@ -1,0 +1,101 @@
+"""The GPU nodes of a rehearsal: as they are before the install, and what they need from it."""
+
+import json
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from aicr.bundles.mirror.node_facts import required_os
+from aicr.bundles.rendering.objects import Rendered
+from aicr.checks.hosts import Host, hosts_of
+from aicr.checks.model import RenderedBundle
+from aicr.checks.rules.gpu_operator import cluster_policies, installs_driver
+from aicr.core.kube.nodes import GPU_RESOURCE
+from aicr.incluster.workloads import NODES
+from aicr.sandbox.api import PARALLEL_REQUESTS
+from aicr.sandbox.gpu_chain import DRA_DRIVER, Chain, Link
+from aicr.sandbox.gpu_operator.operands import DEVICE_PLUGIN, TOOLKIT
+from aicr.sandbox.nodes import FEATURES, GPUS
+from aicr.sandbox.session import Sandbox
+from aicr.sandbox.simulation import Simulated
+
+_USUAL_HOST = Host("ubuntu", "24.04", "6.8.0-generic")
+# With a suffix where it is precompiled, or comes from an NVIDIADriver.
+_DRIVER = r"nvidia-driver-daemonset(-.*)?|nvidia-gpu-driver-.*"
+_OWN_PLUGIN = r".*nvidia-device-plugin(-daemonset)?"
+
+
+def describe_hardware(sandbox: Sandbox, bundle: RenderedBundle) -> dict[str, int]:
+    """Leave on each GPU node what Node Feature Discovery is to find there. Returns their GPUs."""
+    counts = {each.name: int(each.allocatable.get(GPU_RESOURCE, 0)) for each in sandbox.nodes}
+    gpus = {name: count for name, count in counts.items() if count}
+    known = hosts_of(bundle.snapshot) if bundle.snapshot else {}
+    usual = next((known[name] for name in gpus if all(known.get(name, Host()))), None)
+    usual = usual or _assumed_host(bundle)
+
+    def describe(name: str) -> None:
+        host = known.get(name, Host())
+        if not all(host):
+            host = Host(*(own or other for own, other in zip(host, usual, strict=True)))
+            sandbox.ledger.note(Simulated.HOST, f"{host.os} {host.os_version}")
+        notes = {GPUS: str(gpus[name]), FEATURES: json.dumps(host.as_labels)}
+        sandbox.api.patch(NODES.path(name=name), {"metadata": {"annotations": notes}})
+
+    with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+        list(pool.map(describe, gpus))
+    return gpus
+
+
+def _assumed_host(bundle: RenderedBundle) -> Host:
+    measured = [
+        bundle.snapshot.text("OS", "release", key) if bundle.snapshot else None
+        for key in ("ID", "VERSION_ID")
+    ]
+    name, version = measured if all(measured) else required_os(bundle.recipe)
+    return _USUAL_HOST._replace(os=name, os_version=version) if name and version else _USUAL_HOST
+
+
+def policy_of(bundle: RenderedBundle) -> Rendered | None:
+    """Of a stack that is meant to give GPUs to containers, and not to virtual machines."""
+    for each in cluster_policies(bundle):
+        serves_machines = each.get("spec", "sandboxWorkloads", "enabled")
+        if each.get("spec", DEVICE_PLUGIN.section) is not None and not serves_machines:
+            return each
+    return None
+
+
+def chain_of(bundle: RenderedBundle) -> Chain:
+    if (policy := policy_of(bundle)) is None:
+        return Chain(())
+    links = list(_below_the_plugin(bundle, policy))
+    daemon_sets = [each.name for each in bundle.objects("DaemonSet")]
+    title, switch = "device plugin", "devicePlugin.enabled"
+    if DEVICE_PLUGIN.is_on(policy.value) or any(re.fullmatch(_OWN_PLUGIN, e) for e in daemon_sets):
+        return Chain((*links, Link(title, _OWN_PLUGIN, switch)))
+    for served in (each for each in bundle.objects("DeviceClass") if each.name == DRA_DRIVER):
+        own = (e.name for e in bundle.objects("DaemonSet") if e.release == served.release)
+        plugin = Link("DRA driver", "|".join(map(re.escape, own)), "")
+        return Chain((*links, plugin), uses_dra=True)
+    return Chain((*links, *(() if _platform_has_a_plugin(bundle) else [Link(title, "", switch)])))
+
+
+def _below_the_plugin(bundle: RenderedBundle, policy: Rendered) -> Iterator[Link]:
+    if installs_driver(policy):
+        yield Link("driver", _DRIVER, "driver.enabled")
+    # A node image that brings its driver brings a toolkit too. So may one that has its runtime.
+    is_on_the_node = not installs_driver(policy) or "nvidia" in _of_others(bundle, "RuntimeClass")
+    if (is_on := TOOLKIT.is_on(policy.value)) or not is_on_the_node:
+        yield Link("container toolkit", TOOLKIT.name if is_on else "", "toolkit.enabled")
+
+
+def _platform_has_a_plugin(bundle: RenderedBundle) -> bool:
+    profile = bundle.recipe and bundle.recipe.metadata.selected_profile
+    if profile and profile.advertiser == "external":
+        return True
+    return any(re.search(r"nvidia.*device-plugin", e) for e in _of_others(bundle, "DaemonSet"))
+
+
+def _of_others(bundle: RenderedBundle, kind: str) -> list[str]:
+    """The names of the snapshot's objects that no GPU Operator made."""
+    objects = (bundle.cluster and bundle.cluster.objects) or ()
+    return [e.name for e in objects if e.kind == kind and "ClusterPolicy/" not in e.controller]

@@ -1,0 +1,62 @@
+"""Setting a sandbox up for a stack: what it starts without, and what stands in for what."""
+
+from collections.abc import Callable, Sequence
+
+from aicr.checks.model import RenderedBundle
+from aicr.checks.rules.gpu_operator import cluster_policies, may_exist, outside_inputs
+from aicr.recipe.snapshot.inventory import Existing, Inventory
+from aicr.sandbox.controllers import label_nodes, runs_nfd_workers
+from aicr.sandbox.copying import copy_objects
+from aicr.sandbox.gpu_chain import GpuOffers
+from aicr.sandbox.gpu_operator.nudging import nudge_upgrades
+from aicr.sandbox.rehearsal.gpu_nodes import describe_hardware, policy_of
+from aicr.sandbox.rehearsal.real_components import RealComponents
+from aicr.sandbox.session import Sandbox
+
+
+def made_by(bundles: Sequence[RenderedBundle]) -> Callable[[Existing], bool]:
+    """Tells a snapshot's objects that this stack or its operators made, and are to make anew."""
+    releases = {(e.namespace, e.name) for bundle in bundles for e in bundle.contents.installs}
+    objects = [each for bundle in bundles for each in bundle.objects()]
+    owners = {f"{each.kind}/{each.name}" for each in objects if not each.is_built_in}
+    # Helm does not mark these as a release's.
+    crds = {(each.kind, each.name) for each in objects if each.is_in_crds_folder}
+    return lambda each: (
+        (each.release_namespace, each.release) in releases
+        or each.controller in owners
+        or (not each.release and (each.kind, each.name) in crds)
+    )
+
+
+def prepare(sandbox: Sandbox, bundles: Sequence[RenderedBundle], real: RealComponents) -> GpuOffers:
+    """Start what runs for real, and what stands in for the rest."""
+    last = bundles[-1]
+    sandbox.run_for_real(real.workloads)
+    # A real operator sets its own labels, and so does the simulated worker of NFD.
+    labellers = {*real.names, *_nfd_components(last) - gpu_operators_of(last)}
+    rules = {k: v for k, v in last.catalog.node_label_rules().items() if k not in labellers}
+    sandbox.simulate(label_nodes, rules)
+    if gpu_operators_of(last) & set(real.names):
+        sandbox.simulate(nudge_upgrades)
+    for bundle in bundles:
+        _add_placeholder_inputs(sandbox, bundle)
+    offers = GpuOffers(describe_hardware(sandbox, last) if any(map(policy_of, bundles)) else {})
+    sandbox.simulate(offers.follow)
+    return offers
+
+
+def gpu_operators_of(bundle: RenderedBundle) -> set[str]:
+    return {bundle.by_name[each.release].install.component for each in cluster_policies(bundle)}
+
+
+def _nfd_components(bundle: RenderedBundle) -> set[str]:
+    workers = (each for each in bundle.objects("DaemonSet") if runs_nfd_workers(each.value))
+    return {bundle.by_name[each.release].install.component for each in workers}
+
+
+def _add_placeholder_inputs(sandbox: Sandbox, bundle: RenderedBundle) -> None:
+    """For those of the driver that the cluster may have, though no snapshot can show it."""
+    for policy in cluster_policies(bundle):
+        for each in (e for e in outside_inputs(bundle, policy) if may_exist(bundle, e)):
+            namespace = Existing("Namespace", "", each.namespace)
+            copy_objects(sandbox, Inventory(objects=(namespace, Existing(*each[:3]))))

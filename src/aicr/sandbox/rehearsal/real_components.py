@@ -1,0 +1,140 @@
+"""Which components' controllers run for real in a rehearsal, and why any other does not."""
+
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from aicr.bundles.rendering.objects import Rendered
+from aicr.checks.model import RenderedBundle
+from aicr.clients.oci.images import Image, ImageStore
+from aicr.core.documents.tree import lookup
+from aicr.core.errors import AicrError, InvalidInputError, Problem, suggest
+from aicr.core.kube.quantities import maps_in
+from aicr.core.progress import Progress
+from aicr.core.request import Option, Request
+from aicr.recipe.catalog.catalog import Catalog
+from aicr.sandbox.containers.process import isolation_fault
+from aicr.sandbox.containers.runtime import ContainerKey, RealWorkloads
+
+ALL = "all"
+
+_CONTAINER_LISTS = ("initContainers", "containers")
+
+
+class ControllerOptions(Request, frozen=True):
+    title = "controllers"
+
+    images: Annotated[
+        str, Option("an OCI layout with their images; others are pulled", "DIR", is_path=True)
+    ] = ""
+    simulate: Annotated[
+        tuple[str, ...], Option("do not run its controllers; or all", "COMPONENT")
+    ] = ()
+    run: Annotated[
+        tuple[str, ...], Option("run the controllers of this one of your own", "COMPONENT")
+    ] = ()
+
+    def problems(self) -> Iterator[Problem]:
+        for name in sorted(set(self.run) & set(self.simulate)):
+            message = f"{name} is given to --simulate too"
+            yield Problem(message, self.at("--run"), code="conflicting-options")
+        if ALL in self.simulate and not self.run:
+            yield from self.unused("--images", "with --simulate all")
+
+    @property
+    def layout(self) -> Path | None:
+        return Path(self.images) if self.images else None
+
+    def chosen(self, components: Collection[str], catalog: Catalog) -> list[str]:
+        """The built-in catalog's controllers run unasked. Those of --data do not."""
+        InvalidInputError.raise_any(
+            Problem(
+                f"the bundle has no component {name!r}",
+                self.at(flag),
+                suggest(name, components, "components"),
+                "unknown-component",
+            )
+            for flag, names in (("--run", self.run), ("--simulate", set(self.simulate) - {ALL}))
+            for name in names
+            if name not in components
+        )
+        usual = {
+            name
+            for name, each in catalog.registered.items()
+            if each.entry.controller_containers and not each.external and ALL not in self.simulate
+        }
+        return [e for e in components if e in self.run or e in usual - set(self.simulate)]
+
+
+class RealComponents(NamedTuple):
+    names: tuple[str, ...] = ()
+    workloads: RealWorkloads = RealWorkloads()
+    # By component that was to run: why it does not.
+    obstacles: dict[str, str] = {}
+
+
+def real_components(
+    chosen: Sequence[str], bundles: Sequence[RenderedBundle], store: ImageStore, progress: Progress
+) -> RealComponents:
+    """A component runs with all of its images, in each of the bundles, or not at all."""
+    wanted = {name: _containers(name, bundles) for name in chosen}
+    obstacles = {name: "it has no such container" for name in chosen if not wanted[name]}
+    if len(obstacles) < len(chosen) and (fault := isolation_fault()):
+        return RealComponents(obstacles=dict.fromkeys(chosen, f"it cannot be confined: {fault}"))
+    images = dict.fromkeys(key.image for containers in wanted.values() for key in containers)
+    if pulls := list(filter(store.would_pull, images)):
+        listed = "".join(f"\n  {each}" for each in pulls)
+        progress.info(f"Pulling these images, to run them; --simulate all does without:{listed}")
+    found: dict[ContainerKey, Image] = {}
+    for name, containers in wanted.items():
+        try:
+            found |= {key: _image(key.image, store, progress) for key in containers}
+        except AicrError as error:
+            obstacles[name] = error.problems[0].message
+    names = tuple(name for name in chosen if name not in obstacles)
+    workloads = [each for name in names for each in wanted[name].values()]
+    services = frozenset(
+        f"{service.namespace}/{service.name}"
+        for bundle in bundles
+        for service in bundle.objects("Service")
+        if any(_selects(service, each) for each in workloads)
+    )
+    return RealComponents(names, RealWorkloads(found, services), obstacles)
+
+
+def _image(name: str, store: ImageStore, progress: Progress) -> Image:
+    is_a_pull = store.would_pull(name)
+    try:
+        image = store.get(name)
+    except AicrError as error:
+        raise AicrError(f"{name} cannot be had: {error.problems[0].message}") from None
+    if is_a_pull:
+        progress.info(f"  pulled {name}")
+    return image
+
+
+def _containers(component: str, bundles: Sequence[RenderedBundle]) -> dict[ContainerKey, Rendered]:
+    """Where the registry names none: the first of each Deployment."""
+    found = {}
+    for bundle in bundles:
+        names = bundle.catalog.entry(component).controller_containers
+        releases = bundle.by_component().get(component, ())
+        for workload in (each for release in releases for each in release.objects):
+            first = list(maps_in(workload.pod.get("containers")))[: workload.kind == "Deployment"]
+            every = (e for key in _CONTAINER_LISTS for e in maps_in(workload.pod.get(key)))
+            for each in [e for e in every if e.get("name") in names] if names else first:
+                key = ContainerKey(
+                    workload.namespace, str(each.get("name")), str(each.get("image"))
+                )
+                found[key] = workload
+    return found
+
+
+def _selects(service: Rendered, workload: Rendered) -> bool:
+    selector = service.mapping("spec", "selector")
+    labels = lookup(workload.value, (*workload.pod_path[:-1], "metadata", "labels")) or {}
+    return (
+        bool(selector)
+        and service.namespace == workload.namespace
+        and selector.items() <= labels.items()
+    )
