@@ -7,7 +7,8 @@ from aicr.bundles.rendering.objects import Rendered
 from aicr.checks.immutability import changed_immutable_fields
 from aicr.clients.kube.connection import Connection
 from aicr.clients.kube.errors import ClusterError
-from aicr.core.documents.tree import assign, clone, lookup, parse_path
+from aicr.cluster.pods import true_conditions
+from aicr.core.documents.tree import assign, clone, parse_path
 from support import charts
 from support.checking import manifest, workload
 from support.waiting import eventually
@@ -182,7 +183,7 @@ def test_the_table_agrees_with_the_api_server(sandbox, cluster, old, refused, ac
     api.request("PATCH", f"{path}?fieldManager=test", body, "application/apply-patch+yaml")
     try:
         if old["kind"] == CRD["kind"]:
-            eventually(lambda: "Established" in str(lookup(api.get(path), ("status",))))
+            eventually(lambda: true_conditions(api.get(path), "Established"))
         for edits in refused + accepted:
             new = edited(old, edits)
             assert bool(changed(old, new)) == is_refused(new) == (edits in refused), edits

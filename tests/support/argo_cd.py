@@ -6,6 +6,7 @@ import socket
 import weakref
 
 from aicr.clients import programs
+from aicr.cluster.pods import true_conditions
 from support import private_network
 from support.waiting import eventually
 
@@ -24,7 +25,7 @@ def prepare(sandbox):
     api = sandbox.api
     for kind in ("Application", "AppProject"):
         path = f"{CRDS}/{api.create(CRDS, _crd(kind))['metadata']['name']}"
-        eventually(lambda path=path: _is_established(api.get(path)))
+        eventually(lambda path=path: true_conditions(api.get(path), "Established"))
     api.create("/api/v1/namespaces", {"metadata": {"name": NAMESPACE}})
     settings = {"name": "argocd-cm", "labels": {"app.kubernetes.io/part-of": "argocd"}}
     api.create(f"/api/v1/namespaces/{NAMESPACE}/configmaps", {"metadata": settings})
@@ -93,11 +94,6 @@ def _crd(kind):
             "versions": [version | {"schema": {"openAPIV3Schema": schema}}],
         },
     }
-
-
-def _is_established(crd):
-    conditions = crd["status"].get("conditions") or ()
-    return ("Established", "True") in ((each["type"], each["status"]) for each in conditions)
 
 
 def _free_ports(count):

@@ -34,9 +34,9 @@ class LayoutFolder:
         """skopeo has an image's whole name as its tag; Docker and containerd note it apart."""
         self._require_layout()
         entries = map(artifacts.read_entry, self._index()["manifests"])
+        noted = ((each.annotations or {}, each.digest) for each in entries)
         return {
-            (notes := each.annotations or {}).get(_IMAGE_NAME) or notes.get(_TAG, ""): each.digest
-            for each in entries
+            notes.get(_IMAGE_NAME) or notes.get(_TAG, digest): digest for notes, digest in noted
         }
 
     def _require_layout(self) -> None:

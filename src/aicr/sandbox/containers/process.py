@@ -108,7 +108,7 @@ class Container:
     def stop(self, grace: float = 0) -> None:
         """When its first process ends, the kernel ends all others in its namespace."""
         for number, seconds in ((signal.SIGTERM, grace), (signal.SIGKILL, 5)):
-            if self.exit_code is None:
+            if seconds and self.exit_code is None:
                 with suppress(ProcessLookupError, subprocess.TimeoutExpired):
                     os.kill(self._pid, number)
                     self._bwrap.wait(seconds)

@@ -128,7 +128,7 @@ class GpuTrial:
             elif taints := placement.untolerated(node.taints):
                 fix = f"bundle with --accelerated-node-toleration {taints[0]}"
                 return _Gap(link, f"{subject} does not tolerate the taint {taints[0]}", fix)
-        absent = _Gap(link, "it has no pod there", "fix the failures above, or add its component")
+        absent = _Gap(link, "it has no pod there", "fix the other errors, or add its component")
         return next(iter(causes), absent)
 
     def _place(self, name: str, pool: str, nodes: list[NodeFacts]) -> str:

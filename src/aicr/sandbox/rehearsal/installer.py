@@ -17,6 +17,7 @@ from aicr.checks.model import RenderedBundle
 from aicr.clients import helm, programs
 from aicr.clients.helm import Wait
 from aicr.cluster import scripts
+from aicr.cluster.pods import true_conditions
 from aicr.core.charts import RemoteChart
 from aicr.sandbox.api import CRDS, Api, ApiError
 from aicr.sandbox.rehearsal.staging import Repositories, in_copy
@@ -187,12 +188,7 @@ def apply_crds(api: Api, release: RenderedRelease) -> None:
             api.patch(f"{path}?fieldManager=helm&force=true", crd.value, _APPLY)
     deadline = time.monotonic() + _ESTABLISHING_SECONDS
     for crd in crds:
-        while not _is_established(api, crd.name):
+        while not true_conditions(api.get(f"{CRDS}/{crd.name}"), "Established"):
             if time.monotonic() > deadline:
                 raise ApiError(f"the CRD {crd.name} was not established")
             time.sleep(0.1)
-
-
-def _is_established(api: Api, name: str) -> bool:
-    conditions = api.get(f"{CRDS}/{name}")["status"].get("conditions") or ()
-    return ("Established", "True") in ((each["type"], each["status"]) for each in conditions)
