@@ -73,6 +73,17 @@ def test_a_link_that_is_turned_off_is_named(checking, switch, link):
 
 
 @pytest.mark.cluster
+def test_a_refusal_is_predicted_and_no_pool_to_try_is_not_passed_over(checking):
+    operator(checking, {"driver.usePrecompiled": True, "gdrcopy.enabled": True})
+    checking.bundle()
+
+    report = rehearsed(checking, snapshot=cluster_of(), code=8)
+
+    found = {each["rule"]: each["severity"] for each in report["findings"]}
+    assert found == {"operator-refusal": "error", "gpu-pod": "warning"}
+
+
+@pytest.mark.cluster
 def test_a_node_image_brings_driver_and_toolkit_and_dra_offers_the_gpus(checking):
     off = dict.fromkeys(("driver.enabled", "toolkit.enabled", "devicePlugin.enabled"), False)
     operator(checking, off)

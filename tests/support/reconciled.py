@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+from aicr.cluster.pods import true_conditions
 from aicr.core.documents import reader
 from aicr.core.documents.writer import to_yaml
 from support import gated
@@ -81,7 +82,7 @@ def install_crds(cluster, text):
     crds = [each for each in objects_in(text) if each["kind"] == "CustomResourceDefinition"]
     for crd in accepted(cluster, "\n".join(map(json.dumps, crds))):
         path = f"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{crd['metadata']['name']}"
-        eventually(lambda path=path: "Established" in json.dumps(cluster.api.get(path)["status"]))
+        eventually(lambda path=path: true_conditions(cluster.api.get(path), "Established"))
     gated.set_signal(cluster, "green")
 
 

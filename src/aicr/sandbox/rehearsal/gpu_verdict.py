@@ -66,6 +66,12 @@ class GpuTrial:
             if each.name in gpu_nodes and each.ready and not each.unschedulable
             if _OPTED_OUT not in each.labels.items()
         ]
+        if not nodes:
+            message = "could not tell whether a GPU pod runs: no GPU node is open to one"
+            fix = "rehearse with a GPU node that is Ready, uncordoned and left to the operator"
+            self.findings.append(
+                self._finding("gpu-pod", message, fix)._replace(severity="warning")
+            )
         if self._chain.uses_dra:
             request = {"name": "gpu", "exactly": {"deviceClassName": DRA_DRIVER}}
             spec = {"spec": {"devices": {"requests": [request]}}}
