@@ -122,11 +122,18 @@ class QuietHandler(BaseHTTPRequestHandler):
         """Standard error belongs to the user's command."""
 
 
-class TlsServer(socketserver.ThreadingTCPServer):
+class StoppableServer(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
     timeout = 0.1
 
+    def serve_until(self, stop: threading.Event) -> None:
+        with self:
+            while not stop.is_set():
+                self.handle_request()
+
+
+class TlsServer(StoppableServer):
     def __init__(
         self, credentials: Credentials, handler: type[QuietHandler], *, wants_certificate: bool
     ) -> None:
@@ -137,11 +144,6 @@ class TlsServer(socketserver.ThreadingTCPServer):
         # The handshake is left to the request's thread, so that a silent client blocks no other.
         self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.port = self.server_address[1]
-
-    def serve_until(self, stop: threading.Event) -> None:
-        with self:
-            while not stop.is_set():
-                self.handle_request()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         # A client that hangs up or has no certificate sees its own error.

@@ -12,8 +12,8 @@ from aicr.core.kube.nodes import GPU_RESOURCE
 from aicr.incluster.workloads import NODES, PODS, ready_since
 from aicr.sandbox.simulation import Simulation
 
-DRA_DRIVER = "gpu.nvidia.com"
-DRA_API = "/apis/resource.k8s.io/v1"
+_DRA_DRIVER = "gpu.nvidia.com"
+_DRA_API = "/apis/resource.k8s.io/v1"
 
 
 class Link(NamedTuple):
@@ -95,7 +95,7 @@ def _advertise(simulation: Simulation, node: str, count: int) -> None:
 
 
 def _publish_slice(simulation: Simulation, node: str, count: int) -> None:
-    slices = f"{DRA_API}/resourceslices"
+    slices = f"{_DRA_API}/resourceslices"
     if not count:
         simulation.api.delete(f"{slices}/{node}")
         return
@@ -103,5 +103,5 @@ def _publish_slice(simulation: Simulation, node: str, count: int) -> None:
         {"name": f"gpu-{n}", "attributes": {"type": {"string": "gpu"}}} for n in range(count)
     ]
     pool = {"name": node, "generation": 1, "resourceSliceCount": 1}
-    spec = {"driver": DRA_DRIVER, "nodeName": node, "pool": pool, "devices": devices}
+    spec = {"driver": _DRA_DRIVER, "nodeName": node, "pool": pool, "devices": devices}
     simulation.api.create(slices, {"metadata": {"name": node}, "spec": spec})

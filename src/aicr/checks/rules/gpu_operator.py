@@ -16,7 +16,7 @@ from aicr.core.kube.nodes import GPU_RESOURCE
 from aicr.core.kube.placement import placement_of
 from aicr.core.kube.quantities import maps_in
 from aicr.core.kube.scheduling import Taint
-from aicr.core.kube.well_known import GPU_DEPLOY_PREFIX
+from aicr.core.kube.well_known import GPU_DEPLOY_PREFIX, GPU_OPERANDS_LABEL
 from aicr.core.text import listed
 
 # By the section of the ClusterPolicy: drivers that are built on the node.
@@ -28,7 +28,7 @@ _DRIVER_INPUTS = {
     "driver.certConfig.name": "ConfigMap",
     "driver.secretEnv": "Secret",
 }
-_NO_OPERANDS, _NO_DRIVER = f"{GPU_DEPLOY_PREFIX}operands", f"{GPU_DEPLOY_PREFIX}driver"
+_DRIVER_LABEL = f"{GPU_DEPLOY_PREFIX}driver"
 
 
 class DriverInput(NamedTuple):
@@ -126,7 +126,7 @@ def operand_taint(bundle: RenderedBundle) -> Iterator[Finding]:
     for policy in cluster_policies(bundle):
         pod = {"tolerations": operand_tolerations(policy.mapping("spec"))}
         barred: dict[Taint, list[str]] = defaultdict(list)
-        for group in _gpu_nodes(bundle, unless=[_NO_OPERANDS]):
+        for group in _gpu_nodes(bundle, unless=[GPU_OPERANDS_LABEL]):
             for taint in placement_of(pod, is_daemon=True).untolerated(group.node.taints):
                 if is_lasting(taint, bundle):
                     barred[taint] += group.names
@@ -163,7 +163,7 @@ def driver_os(bundle: RenderedBundle) -> Iterator[Finding]:
 
 def _driver_hosts(bundle: RenderedBundle) -> Iterator[tuple[str, Host]]:
     hosts = hosts_of(bundle.snapshot) if bundle.snapshot else {}
-    groups = _gpu_nodes(bundle, unless=[_NO_OPERANDS, _NO_DRIVER])
+    groups = _gpu_nodes(bundle, unless=[GPU_OPERANDS_LABEL, _DRIVER_LABEL])
     return ((name, hosts[name]) for group in groups for name in group.names)
 
 

@@ -30,6 +30,7 @@ from aicr.core.kube.well_known import (
     DRIVER_UPGRADE_SKIP_LABEL,
     DRIVER_UPGRADE_STATE_LABEL,
     GPU_DEPLOY_PREFIX,
+    GPU_OPERANDS_LABEL,
 )
 from aicr.incluster.api import Object
 from aicr.incluster.workloads import DAEMON_SETS, NODES, PODS, dig, labels, pods_by_node
@@ -94,7 +95,7 @@ def _should_have_gpus(node: Object) -> bool:
     return (
         is_gpu_node(node)
         and not is_leaving
-        and labels(node).get(f"{GPU_DEPLOY_PREFIX}operands") != "false"
+        and labels(node).get(GPU_OPERANDS_LABEL) != "false"
         and not any(map(_OTHER_ACCELERATOR.fullmatch, offered_resources(node)))
     )
 

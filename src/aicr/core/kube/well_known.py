@@ -60,5 +60,7 @@ OS_RELEASE_PREFIX = "feature.node.kubernetes.io/system-os_release."
 GPU_PRESENT_LABEL = "nvidia.com/gpu.present"
 GPU_PRODUCT_LABEL = "nvidia.com/gpu.product"
 GPU_DEPLOY_PREFIX = "nvidia.com/gpu.deploy."
+# "false" keeps all of the GPU Operator's pods off a node.
+GPU_OPERANDS_LABEL = f"{GPU_DEPLOY_PREFIX}operands"
 DRIVER_UPGRADE_STATE_LABEL = "nvidia.com/gpu-driver-upgrade-state"
 DRIVER_UPGRADE_SKIP_LABEL = "nvidia.com/gpu-driver-upgrade.skip"

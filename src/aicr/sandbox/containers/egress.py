@@ -6,12 +6,11 @@ So a webhook needs no port on this machine, and a controller cannot have the API
 import json
 import os
 import socketserver
-import threading
 from http import HTTPStatus
 from pathlib import Path
 
 from aicr.sandbox.containers.network import Dial, relay
-from aicr.sandbox.credentials import QuietHandler
+from aicr.sandbox.credentials import QuietHandler, StoppableServer
 
 _SOCKET = "egress.sock"
 
@@ -30,11 +29,7 @@ def write_config(folder: Path) -> str:
     return "--egress-selector-config-file=egress.json"
 
 
-class EgressProxy(socketserver.ThreadingUnixStreamServer):
-    daemon_threads = True
-    request_queue_size = 128
-    timeout = 0.1
-
+class EgressProxy(StoppableServer, socketserver.UnixStreamServer):
     def __init__(self, folder: Path, dial: Dial) -> None:
         self.dial = dial
         # The folder's own path may be longer than a socket's can be.
@@ -43,11 +38,6 @@ class EgressProxy(socketserver.ThreadingUnixStreamServer):
             super().__init__(f"/proc/self/fd/{descriptor}/{_SOCKET}", _Tunnel)
         finally:
             os.close(descriptor)
-
-    def serve_until(self, stop: threading.Event) -> None:
-        with self:
-            while not stop.is_set():
-                self.handle_request()
 
 
 class _Tunnel(QuietHandler):

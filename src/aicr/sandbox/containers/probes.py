@@ -1,9 +1,11 @@
 """A container's probes. One that is ready early is seen at once, whatever its initial delay."""
 
+import functools
 import http.client
 import ssl
 import time
 
+from aicr.clients.http import tls_context
 from aicr.core.documents.tree import Tree
 from aicr.sandbox.api import LOOPBACK
 from aicr.sandbox.containers.network import PodNetwork
@@ -97,8 +99,7 @@ class Probes:
         return cause and f"its {kind} probe fails on port {port}: {cause}"
 
 
+@functools.cache
 def _unverified() -> ssl.SSLContext:
     """A kubelet checks no certificate either."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    return context
+    return tls_context(insecure=True)

@@ -23,7 +23,7 @@ Reason = Literal[
 ]
 _DEPLOYMENTS = "/apis/apps/v1/deployments"
 _OPERATOR = "metadata.name=gpu-operator"
-_POLICIES = "/apis/nvidia.com/v1/clusterpolicies"
+POLICIES = "/apis/nvidia.com/v1/clusterpolicies"
 _RUNTIME_CLASSES = "/apis/node.k8s.io/v1/runtimeclasses"
 # For this long after a change, the policy's status and the nodes' labels are those of before.
 _NOTICE_SECONDS = 0.5
@@ -31,7 +31,7 @@ _NOTICE_SECONDS = 0.5
 
 def run_gpu_operator(simulation: Simulation) -> None:
     changes = Changes(simulation, "clusterpolicies.nvidia.com")
-    changes.watch(_POLICIES)
+    changes.watch(POLICIES)
     changes.watch(NODES.path())
     changes.watch(_DEPLOYMENTS, fieldSelector=_OPERATOR)
     for name in (driver.NAME, driver.VALIDATOR):
@@ -74,7 +74,7 @@ class _Operator:
                 self._simulation.warn(message, "operator-blocked")
 
     def _reconcile(self) -> None:
-        policies = sorted((self._api.find(_POLICIES) or {}).get("items", ()), key=self._precedence)
+        policies = sorted((self._api.find(POLICIES) or {}).get("items", ()), key=self._precedence)
         if self._policy[0] and self._policy[0] not in (p["metadata"]["uid"] for p in policies):
             self._clean_up()
         if not policies or not (namespace := self._operator_namespace()):
@@ -201,7 +201,7 @@ class _Operator:
         return live
 
     def _report(self, policy: Tree, changed: Tree) -> None:
-        self._api.patch(f"{_POLICIES}/{name_of(policy)}/status", {"status": changed})
+        self._api.patch(f"{POLICIES}/{name_of(policy)}/status", {"status": changed})
 
     def _clean_up(self) -> None:
         """The garbage collector would be slow: it looks for new kinds only twice a minute."""

@@ -11,6 +11,7 @@ from aicr.core.kube.quantities import parse_duration
 from aicr.core.kube.well_known import (
     DRIVER_UPGRADE_SKIP_LABEL,
     DRIVER_UPGRADE_STATE_LABEL,
+    GPU_OPERANDS_LABEL,
     GPU_PRESENT_LABEL,
 )
 from aicr.incluster.workloads import labels, ready_since
@@ -105,7 +106,7 @@ class GpuNode:
 
     def label(self, node: Tree, operand_labels: Iterable[str]) -> None:
         wanted = [GPU_PRESENT_LABEL]
-        if labels(node).get("nvidia.com/gpu.deploy.operands") != "false":
+        if labels(node).get(GPU_OPERANDS_LABEL) != "false":
             wanted += [driver.CLIENT_LABEL, driver.VALIDATOR_LABEL, *operand_labels]
         if missing := [key for key in wanted if key not in labels(node)]:
             self._set(dict.fromkeys(missing, "true"))

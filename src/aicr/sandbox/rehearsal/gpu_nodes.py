@@ -10,10 +10,11 @@ from aicr.bundles.rendering.objects import Rendered
 from aicr.checks.hosts import Host, hosts_of
 from aicr.checks.model import RenderedBundle
 from aicr.checks.rules.gpu_operator import cluster_policies, installs_driver
+from aicr.cluster.validate.workloads import GPU_DEVICE_CLASS
 from aicr.core.kube.nodes import GPU_RESOURCE
 from aicr.incluster.workloads import NODES
 from aicr.sandbox.api import PARALLEL_REQUESTS
-from aicr.sandbox.gpu_chain import DRA_DRIVER, Chain, Link
+from aicr.sandbox.gpu_chain import Chain, Link
 from aicr.sandbox.gpu_operator.operands import DEVICE_PLUGIN, TOOLKIT
 from aicr.sandbox.nodes import FEATURES, GPUS
 from aicr.sandbox.session import Sandbox
@@ -72,7 +73,7 @@ def chain_of(bundle: RenderedBundle) -> Chain:
     title, switch = "device plugin", "devicePlugin.enabled"
     if DEVICE_PLUGIN.is_on(policy.value) or any(re.fullmatch(_OWN_PLUGIN, e) for e in daemon_sets):
         return Chain((*links, Link(title, _OWN_PLUGIN, switch)))
-    for served in (each for each in bundle.objects("DeviceClass") if each.name == DRA_DRIVER):
+    for served in (each for each in bundle.objects("DeviceClass") if each.name == GPU_DEVICE_CLASS):
         own = (e.name for e in bundle.objects("DaemonSet") if e.release == served.release)
         plugin = Link("DRA driver", "|".join(map(re.escape, own)), "")
         return Chain((*links, plugin), uses_dra=True)

@@ -10,23 +10,23 @@ from aicr.cluster import pods
 from aicr.cluster.capture.nodes import NodeFacts, list_nodes
 from aicr.cluster.capture.pools import pools_of
 from aicr.cluster.runs import manifest, polling
-from aicr.cluster.validate.workloads import BUSYBOX, container
+from aicr.cluster.validate.workloads import BUSYBOX, GPU_DEVICE_CLASS, container
 from aicr.core.documents.tree import Tree
 from aicr.core.findings import Finding
 from aicr.core.kube.nodes import GPU_RESOURCE
 from aicr.core.kube.placement import placement_of
+from aicr.core.kube.well_known import GPU_OPERANDS_LABEL
 from aicr.core.text import listed
 from aicr.incluster.migration import NFD_GPU_LABELS
 from aicr.incluster.workloads import DAEMON_SETS, dig, full_name, name_of
 from aicr.sandbox.controllers import runs_nfd_workers
-from aicr.sandbox.gpu_chain import DRA_DRIVER, Chain, Link, daemon_set_of, is_up
+from aicr.sandbox.gpu_chain import Chain, Link, daemon_set_of, is_up
+from aicr.sandbox.gpu_operator.controller import POLICIES
 from aicr.sandbox.nodes import OS_IMAGE
 
 _PLACING_SECONDS = 20
 _NAMESPACE = "default"
 _CLAIM = "aicr-gpu-trial"
-_OPTED_OUT = ("nvidia.com/gpu.deploy.operands", "false")
-_POLICIES = "/apis/nvidia.com/v1/clusterpolicies"
 
 
 class PoolVerdict(NamedTuple):
@@ -64,7 +64,7 @@ class GpuTrial:
             each._replace(shows_gpus=True)
             for each in list_nodes(self._cluster)
             if each.name in gpu_nodes and each.ready and not each.unschedulable
-            if _OPTED_OUT not in each.labels.items()
+            if each.labels.get(GPU_OPERANDS_LABEL) != "false"
         ]
         if not nodes:
             message = "could not tell whether a GPU pod runs: no GPU node is open to one"
@@ -73,7 +73,7 @@ class GpuTrial:
                 self._finding("gpu-pod", message, fix)._replace(severity="warning")
             )
         if self._chain.uses_dra:
-            request = {"name": "gpu", "exactly": {"deviceClassName": DRA_DRIVER}}
+            request = {"name": "gpu", "exactly": {"deviceClassName": GPU_DEVICE_CLASS}}
             spec = {"spec": {"devices": {"requests": [request]}}}
             self._create("resource.k8s.io/v1", "ResourceClaimTemplate", _CLAIM, spec)
         return [
@@ -82,20 +82,22 @@ class GpuTrial:
         ]
 
     def _refusal(self) -> Iterator[Finding]:
-        live = self._cluster.find(f"{_POLICIES}/{self._policy.name}") or {}
+        live = self._cluster.find(f"{POLICIES}/{self._policy.name}") or {}
         for each in pods.true_conditions(live, "Error"):
             if each["reason"] == "ReconcileFailed" and each["message"]:
                 message = f"the GPU Operator refuses it: {each['message']}"
                 yield self._finding("operator-refusal", message, "fix the values that it names")
 
     def _try(self, number: int, pool: str, nodes: Sequence[NodeFacts]) -> PoolVerdict:
-        gaps: dict[_Gap | None, list[NodeFacts]] = defaultdict(list)
+        gaps: dict[_Gap, list[NodeFacts]] = defaultdict(list)
+        whole = []
         for each in nodes:
-            gaps[self._first_gap(each)].append(each)
-        whole = gaps.pop(None, [])
+            if gap := self._first_gap(each):
+                gaps[gap].append(each)
+            else:
+                whole.append(each)
         # After a refusal, what is missing follows from that.
         for gap, lacking in () if self._is_refused else gaps.items():
-            assert gap
             count = f"{len(lacking)} of {len(nodes)} nodes of the pool {pool}"
             message = (
                 f"no GPU pod can run on {count} ({listed(each.name for each in lacking)}). "
@@ -103,7 +105,7 @@ class GpuTrial:
             )
             self.findings.append(self._finding("gpu-pod", message, gap.fix))
         placed = self._place(f"{_CLAIM}-{number}", pool, whole) if whole else ""
-        return PoolVerdict(pool, len(nodes), placed, next((e.link for e in gaps if e), ""))
+        return PoolVerdict(pool, len(nodes), placed, next((each.link for each in gaps), ""))
 
     def _first_gap(self, node: NodeFacts) -> _Gap | None:
         own = self._pods[node.name]

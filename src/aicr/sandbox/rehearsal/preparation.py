@@ -40,8 +40,10 @@ def prepare(sandbox: Sandbox, bundles: Sequence[RenderedBundle], real: RealCompo
         sandbox.simulate(nudge_upgrades)
     for bundle in bundles:
         _add_placeholder_inputs(sandbox, bundle)
-    offers = GpuOffers(describe_hardware(sandbox, last) if any(map(policy_of, bundles)) else {})
-    sandbox.simulate(offers.follow)
+    gpus = describe_hardware(sandbox, last) if any(map(policy_of, bundles)) else {}
+    offers = GpuOffers(gpus)
+    if gpus:
+        sandbox.simulate(offers.follow)
     return offers
 
 

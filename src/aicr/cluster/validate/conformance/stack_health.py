@@ -9,7 +9,7 @@ from aicr.cluster import pods
 from aicr.cluster.validate import health
 from aicr.cluster.validate.model import Component, Context, check
 from aicr.cluster.validate.nodes import gpu_workers
-from aicr.core.kube.well_known import GPU_DEPLOY_PREFIX
+from aicr.core.kube.well_known import GPU_DEPLOY_PREFIX, GPU_OPERANDS_LABEL
 from aicr.incluster.api import Object
 from aicr.incluster.workloads import (
     DAEMON_SETS,
@@ -113,7 +113,7 @@ def _policy_faults(context: Context) -> Iterator[str]:
 def _needs(node: Object, operand: _Operand) -> bool:
     """A GPU node that the operator has failed to label needs its operands all the same."""
     node_labels = labels(node)
-    if node_labels.get(f"{GPU_DEPLOY_PREFIX}operands") == "false":
+    if node_labels.get(GPU_OPERANDS_LABEL) == "false":
         return False
     if (choice := node_labels.get(GPU_DEPLOY_PREFIX + operand.name)) is not None:
         return choice == "true" or _PAUSED in choice
